@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
 import codecs
+import hashlib
 import json
 import os
 import tempfile
@@ -11,6 +12,8 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TextIO
+
+from platformdirs import user_cache_path
 
 from aries_lib.errors import AriesError
 
@@ -118,3 +121,16 @@ def make_folder(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise AriesError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
+
+
+def files_digest(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def cache_folder() -> Path:
+    """Where frozen models' features are kept."""
+    return Path(os.environ.get("ARIES_CACHE") or user_cache_path("aries") / "features").expanduser()

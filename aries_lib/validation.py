@@ -29,3 +29,9 @@ def _owner(kind: type[BaseModel], path: tuple[int | str, ...]) -> type[BaseModel
             annotation: Any = kind.model_fields[step].annotation
             kind = getattr(annotation, "__args__", [annotation])[0]
     return kind
+
+
+def listed(given: Any) -> tuple[str, ...]:
+    """Names in a list, or in one text with commas between, each once."""
+    names = given if isinstance(given, list | tuple) else str(given).split(",")
+    return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in names))))

@@ -11,7 +11,7 @@ import pytest
 from helpers import PROJECT, real_documents, write
 from sklearn.metrics import f1_score
 
-from aries_lib.corpora.registry import CORPORA
+from aries_lib.corpora.registry import ARIES_CORPORA
 from aries_lib.errors import AriesError
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.claims import claims_table
@@ -58,7 +58,7 @@ def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, 
     assert sum(path.stat().st_size for path in (PROJECT / "results").rglob("*.json")) < 40e6
 
 
-@pytest.mark.parametrize("name", CORPORA)
+@pytest.mark.parametrize("name", ARIES_CORPORA)
 def test_published_predictions_give_the_published_scores_on_todays_pairs(name):
     data = build_pairs(name, real_documents(name))
     gold = [label[0] for label in data.part("test")["label"]]
@@ -131,7 +131,7 @@ def test_each_claim_follows_the_records():
         for task, architecture in [*product(["seqcls", "tokcls"], ARCHITECTURES), ("seqaln", "encoder-decoder")]:
             strong = is_strong(task, architecture)
             curve = [{"epoch": 1, "dev_macro_f1": 0.5 if strong else 0.3}, {"epoch": 2, "dev_macro_f1": 0.5}]
-            for name, seed in product(CORPORA, [1, 2]):
+            for name, seed in product(ARIES_CORPORA, [1, 2]):
                 record = changed(
                     BOARD.runs(TFIDF if strong else MAJORITY, name)[0], task=task, model=architecture, seed=seed
                 )
@@ -142,11 +142,11 @@ def test_each_claim_follows_the_records():
 
     assert verdicts(lambda task, _: task == "seqcls") == ["holds", NOISE, "holds", "holds", "fails", "holds"]
     assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", NOISE, NOISE, NOISE, NOISE]
-    assert {row[-1] for row in claims_table(Board([], "cpu", list(CORPORA))).rows} == {"not run"}
+    assert {row[-1] for row in claims_table(Board([], "cpu", list(ARIES_CORPORA))).rows} == {"not run"}
 
 
 def test_the_papers_figures_are_read_by_name():
-    matrix = paper_matrix("seqcls", "encoder", list(CORPORA))
+    matrix = paper_matrix("seqcls", "encoder", list(ARIES_CORPORA))
     assert matrix.notna().all(axis=None)
     assert (matrix.loc["acsp", "qt30"], matrix.loc["qt30", "acsp"], matrix.loc["mtc", "mtc"]) == (0.56, 0.37, 0.63)
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,13 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from platformdirs import user_cache_path
 from tqdm.auto import tqdm
 
 from aries_lib.components.settings import BERT, ELMO, GLOVE, TaggerSettings
 from aries_lib.corpora.conll import Passage
 from aries_lib.corpora.vectors import elmo_files, glove_file, read_glove
-from aries_lib.files import replacing
+from aries_lib.files import cache_folder, files_digest, replacing
 from aries_lib.pretrained.batches import by_token_budget
 
 Words = Sequence[Sequence[str]]
@@ -57,8 +55,8 @@ class Features:
         ]
 
     def _path(self, document: Words) -> Path:
-        folder = Path(os.environ.get("ARIES_CACHE") or user_cache_path("aries") / "features").expanduser()
-        return folder / f"{hashlib.sha256(json.dumps([self.source, document]).encode()).hexdigest()[:32]}.npy"
+        name = hashlib.sha256(json.dumps([self.source, document]).encode()).hexdigest()[:32]
+        return cache_folder() / f"{name}.npy"
 
     def _load(self, path: Path, words: int) -> torch.Tensor | None:
         """A damaged file counts as missing."""
@@ -73,14 +71,6 @@ def load_features(name: str, settings: TaggerSettings, device: torch.device) -> 
     return {GLOVE: _glove, ELMO: _elmo, BERT: lambda: _bert(settings.bert_model, device)}[name]()
 
 
-def _digest(*paths: Path) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
-
-
 def _glove() -> Features:
     lookup, width = read_glove(path := glove_file())
 
@@ -88,7 +78,7 @@ def _glove() -> Features:
         vector = cache(lookup)
         return [torch.from_numpy(np.stack([vector(word.lower()) for word in words]))[:, None] for words in passages]
 
-    return Features(1, width, f"{path.name} {_digest(path)}", compute, cached=False)
+    return Features(1, width, f"{path.name} {files_digest(path)}", compute, cached=False)
 
 
 def _elmo() -> Features:
@@ -96,14 +86,14 @@ def _elmo() -> Features:
 
     elmo = Elmo(*elmo_files())
     layers, width = elmo([["a"]])[0].shape[1:]
-    return Features(layers, width, f"{elmo_files()[1].name} {_digest(*elmo_files())}", elmo)
+    return Features(layers, width, f"{elmo_files()[1].name} {files_digest(*elmo_files())}", elmo)
 
 
 def _bert(name: str, device: torch.device) -> Features:
     from transformers import AutoModel
 
     from aries_lib.components.subwords import windows_of, word_states
-    from aries_lib.pretrained.checkpoints import from_pretrained, load_checkpoint
+    from aries_lib.pretrained.checkpoints import from_pretrained, load_checkpoint, weights_identity
 
     checkpoint = load_checkpoint(name)
     tokenizer = checkpoint.tokenizer
@@ -117,5 +107,4 @@ def _bert(name: str, device: torch.device) -> Features:
         windows = windows_of(tokenizer, passages, min(_BERT_TOKENS, tokenizer.model_max_length))
         return [own[:, None] for own in word_states(encoder(), windows, tokenizer.pad_token_id or 0, _BERT_LAYERS)]
 
-    revision = checkpoint.revision or _digest(*sorted(path for path in Path(name).glob("*") if path.is_file()))
-    return Features(1, checkpoint.config.hidden_size, f"{Path(name).name} {revision}", compute)
+    return Features(1, checkpoint.config.hidden_size, weights_identity(checkpoint), compute)

@@ -128,8 +128,23 @@ CORPORA = {
             documents=1484,
             links={INFERENCE: 6485, CONFLICT: 1229},
         ),
+        Corpus(
+            name="mtc2",
+            title="Argumentative Microtexts, part 2",
+            domain="short arguments by crowd workers",
+            credit="Skeppstedt, Peldszus and Stede 2018",
+            licence="CC BY-NC-SA 4.0",
+            format=formats.ARGGRAPH,
+            url="https://github.com/discourse-lab/arg-microtexts-part2/archive/99b652352212d69b76200f7ad85660b5b597c42a.zip",
+            folder="corpus",
+            documents=171,
+            links={INFERENCE: 490, CONFLICT: 137},
+        ),
     )
 }
+# It is in neither paper, and is kept for one last test of the transferring system.
+UNSEEN = "mtc2"
+ARIES_CORPORA = tuple(name for name in CORPORA if name != UNSEEN)
 
 # Model-written and model-labelled. They show the method, and are never a finding.
 SAMPLES = ("sample-town", "sample-health", "sample-school")

@@ -1,6 +1,6 @@
 """Tables and plots, from result records alone."""
 
 from aries_lib.figures.plots import plot_curve, plot_evaluations, plot_outcomes
-from aries_lib.figures.scores import evaluation_table, results_table
+from aries_lib.figures.scores import evaluation_table, results_table, trial_table
 
-__all__ = ["evaluation_table", "plot_curve", "plot_evaluations", "plot_outcomes", "results_table"]
+__all__ = ["evaluation_table", "plot_curve", "plot_evaluations", "plot_outcomes", "results_table", "trial_table"]

@@ -1,6 +1,6 @@
 """Tables of the corpora: all together, and a card for each."""
 
-from aries_lib.corpora.registry import CORPORA
+from aries_lib.corpora.registry import ARIES_CORPORA, CORPORA
 from aries_lib.corpora.tagged import SIZES, TAGGED
 from aries_lib.figures.markup import Cell, Row, Table
 from aries_lib.figures.paper import paper_table
@@ -15,7 +15,7 @@ def _counts(name: str) -> tuple[list[int], list[int | None]]:
 
 def counts_table() -> Table:
     rows: list[Row] = []
-    for own in CORPORA.values():
+    for own in map(CORPORA.__getitem__, ARIES_CORPORA):
         counts = [own.documents, *(count for side in _counts(own.name) for count in side)]
         rows.append([own.name, *("" if count is None else f"{count:,}" for count in counts)])
     columns = [Cell(label, whose) for whose in ("here", "ARIES's") for label in (INFERENCE, CONFLICT)]

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from aries_lib.corpora.registry import CORPORA
+from aries_lib.corpora.registry import ARIES_CORPORA
 from aries_lib.corpora.tagged import ARGUMENT_CORPORA, CONLL
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.tagging_board import TaggingBoard
@@ -21,8 +21,8 @@ def results_folder() -> Path:
 
 def study_board(profile: str = "cpu") -> Board:
     """The eight corpora's runs. A user's runs on other corpora are on the page of their own runs."""
-    records = [own for own in load_records(results_folder()) if set(own.parameters.corpora) <= CORPORA.keys()]
-    return Board(records, profile, list(CORPORA))
+    records = [own for own in load_records(results_folder()) if set(own.parameters.corpora) <= set(ARIES_CORPORA)]
+    return Board(records, profile, ARIES_CORPORA)
 
 
 def tagging_board(profile: str = "cpu") -> TaggingBoard:

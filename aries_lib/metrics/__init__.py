@@ -2,8 +2,17 @@
 
 from aries_lib.metrics.evaluation import Evaluation
 from aries_lib.metrics.intervals import interval, paired_test
+from aries_lib.metrics.link_evaluation import LinkEvaluation
 from aries_lib.metrics.relations import score_relations
 from aries_lib.metrics.span_evaluation import SpanEvaluation
 from aries_lib.metrics.spans import score_spans
 
-__all__ = ["Evaluation", "SpanEvaluation", "interval", "paired_test", "score_relations", "score_spans"]
+__all__ = [
+    "Evaluation",
+    "LinkEvaluation",
+    "SpanEvaluation",
+    "interval",
+    "paired_test",
+    "score_relations",
+    "score_spans",
+]

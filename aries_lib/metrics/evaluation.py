@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from aries_lib.errors import unknown_choice
 from aries_lib.labels import COLLAPSED, RELATED, collapse
+from aries_lib.metrics.batch_scores import RESCORINGS
 from aries_lib.metrics.relations import class_scores, confusions, label_axis, scores_from_confusion
 
 Subset = Literal["dev", "test", "matched"]
@@ -51,10 +52,13 @@ class Evaluation(BaseModel):
         return self.pairs, str(len(self.counts)), *self.classes
 
     def rescored(self, weights: NDArray[np.float64], metric: str | None) -> NDArray[np.float64]:
-        """Any of `scores`, for each row of weights on the documents."""
-        if (metric := metric or "macro_f1") not in self.scores:
-            raise unknown_choice("metric", metric, self.scores)
-        by_class = class_scores(np.tensordot(weights, self.confusions, 1), len(self.classes))
+        """Any of `scores` or RESCORINGS, for each row of weights on the documents."""
+        totals = np.tensordot(weights, self.confusions, 1)
+        if (metric := metric or "macro_f1") in RESCORINGS:
+            return RESCORINGS[metric](totals)
+        if metric not in self.scores:
+            raise unknown_choice("metric", metric, [*self.scores, *RESCORINGS])
+        by_class = class_scores(totals, len(self.classes))
         first, second = metric.split("_")
         return by_class[second].mean(-1) if first == "macro" else by_class[first][:, self.classes.index(second)]
 

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from aries_lib.errors import AriesError
 from aries_lib.metrics.evaluation import Evaluation
+from aries_lib.metrics.link_evaluation import LinkEvaluation
 from aries_lib.metrics.relations import class_scores
 from aries_lib.metrics.span_evaluation import SpanEvaluation
 
 _RESAMPLES = 2000
 MOST_RESAMPLED = 5000
+AnyEvaluation = Evaluation | SpanEvaluation | LinkEvaluation
 # One system: its evaluations on one or more test sets, with one or more seeds on each.
-System = Sequence[Evaluation | SpanEvaluation]
+System = Sequence[AnyEvaluation]
 # A score, and its value in each resample.
 Resampled = tuple[float, NDArray[np.float64]]
 
@@ -84,8 +86,8 @@ def confusion_interval(digest: str, counts: NDArray[np.int64], classes: int) -> 
     return _estimate(float(scores[0]), scores[1:])
 
 
-def _by_test_set(system: System) -> dict[tuple[str, ...], list[Evaluation | SpanEvaluation]]:
-    grouped: dict[tuple[str, ...], list[Evaluation | SpanEvaluation]] = {}
+def _by_test_set(system: System) -> dict[tuple[str, ...], list[AnyEvaluation]]:
+    grouped: dict[tuple[str, ...], list[AnyEvaluation]] = {}
     for evaluation in system:
         grouped.setdefault(evaluation.test_set, []).append(evaluation)
     return grouped

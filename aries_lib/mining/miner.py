@@ -4,28 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from aries_lib.components.tagger import Tagger, load_tagger, save_tagger, tag_passages
 from aries_lib.corpora import Document
 from aries_lib.corpora.unit_tags import tagged_units, units_at
 from aries_lib.metrics.spans import find_spans
 from aries_lib.mining.description import Description
-from aries_lib.relations.inputs import seqcls_examples
-from aries_lib.relations.linking import Linker, Logits
+from aries_lib.relations.linking import Linker
 from aries_lib.relations.models import RelationModel
 from aries_lib.relations.structures import window_pairs
 from aries_lib.relations.tasks import load_weights, save_weights
-from aries_lib.relations.training import logits_of
+from aries_lib.relations.training import pair_logits
 
 _CLASSIFIER, _TAGGER = "relations.safetensors", "components.safetensors"
-
-
-def pair_logits(classifier: RelationModel, pairs: pd.DataFrame) -> Logits:
-    if pairs.empty:
-        return np.empty((0, len(classifier.classes)))
-    return logits_of(classifier, seqcls_examples(classifier.checkpoint, pairs, classifier.settings)).double().numpy()
 
 
 @dataclass(frozen=True)

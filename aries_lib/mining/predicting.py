@@ -40,7 +40,8 @@ def _label_pairs(folder: Path, description: Description, source: Path, targets: 
             raise AriesError(f"{source}, line {number}: the id {name!r} is on line {first} too. Give each its own id.")
         rows.append((name or str(count), premise, conclusion))
 
-    from aries_lib.mining.miner import load_miner, pair_logits
+    from aries_lib.mining.miner import load_miner
+    from aries_lib.relations.training import pair_logits
 
     classifier = load_miner(folder, description, device, with_tagger=False).classifier
     assert classifier is not None

@@ -20,7 +20,7 @@ from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.files import make_folder, write_text
 from aries_lib.metrics import score_relations
 from aries_lib.mining.description import FILE_NAME, Description
-from aries_lib.mining.miner import Miner, pair_logits
+from aries_lib.mining.miner import Miner
 from aries_lib.pretrained import ENCODER
 from aries_lib.pretrained.checkpoints import load_checkpoint
 from aries_lib.relations import RelationData, Settings, load_pairs
@@ -29,6 +29,7 @@ from aries_lib.relations.models import RelationModel
 from aries_lib.relations.neural import build_model, fit, predict
 from aries_lib.relations.splits import PERCENT
 from aries_lib.relations.structures import link_scores, split_documents, structure_pairs, window_pairs
+from aries_lib.relations.training import pair_logits
 from aries_lib.study import machine
 from aries_lib.study.notebook_parameters import resolve
 from aries_lib.study.parameters import short_name

@@ -11,6 +11,7 @@ from transformers import AutoConfig, AutoTokenizer
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from aries_lib.errors import AriesError
+from aries_lib.files import files_digest
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
 
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json")
@@ -37,6 +38,12 @@ def load_checkpoint(name: str) -> Checkpoint:
     else:
         architecture = ENCODER if config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES else DECODER
     return Checkpoint(name, architecture, _revision(name), config, tokenizer)
+
+
+def weights_identity(checkpoint: Checkpoint) -> str:
+    """The model's name, with its hub revision or a digest of its folder."""
+    folder = Path(checkpoint.name)
+    return f"{folder.name} {checkpoint.revision or files_digest(*sorted(filter(Path.is_file, folder.glob('*'))))}"
 
 
 def from_pretrained(kind: Any, name: str, **options: Any) -> Any:

@@ -23,7 +23,7 @@ _CLASS_WEIGHT_POWERS = (0.5, 0.75, 1.0)
 _EXACT_DISTANCES = 4
 
 
-def _words(train: pd.DataFrame, *sides: str) -> Features:
+def word_features(train: pd.DataFrame, *sides: str) -> Features:
     vectorizer = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", sublinear_tf=True)
     vectorizer.fit(pd.concat([train[side] for side in sides]).unique())
 
@@ -51,9 +51,9 @@ def _distance(train: pd.DataFrame) -> Features:
 
 _FEATURES: dict[str, Callable[[pd.DataFrame], Features]] = {
     "majority": lambda train: lambda pairs: np.zeros((len(pairs), 1)),
-    "tfidf": lambda train: _words(train, "premise", "conclusion"),
-    "premise-only": lambda train: _words(train, "premise"),
-    "conclusion-only": lambda train: _words(train, "conclusion"),
+    "tfidf": lambda train: word_features(train, "premise", "conclusion"),
+    "premise-only": lambda train: word_features(train, "premise"),
+    "conclusion-only": lambda train: word_features(train, "conclusion"),
     "distance": _distance,
 }
 

@@ -37,10 +37,13 @@ class RelationData:
         """The train, dev or test pairs. `limit` takes a fixed sample, which holds every smaller one."""
         if split not in PERCENT:
             raise unknown_choice("split", split, PERCENT)
-        rows = self.pairs[self.pairs["split"] == split]
-        if limit is not None and limit < len(rows):
-            rows = rows[rows["id"].isin(sorted(rows["id"], key=lambda name: draw("sample", name))[:limit])]
-        return rows.reset_index(drop=True)
+        return fixed_sample(self.pairs[self.pairs["split"] == split], limit)
+
+
+def fixed_sample(pairs: pd.DataFrame, limit: int | None) -> pd.DataFrame:
+    if limit is not None and limit < len(pairs):
+        pairs = pairs[pairs["id"].isin(sorted(pairs["id"], key=lambda name: draw("sample", name))[:limit])]
+    return pairs.reset_index(drop=True)
 
 
 def load_pairs(source: str | Path, split: str = "document") -> RelationData:
@@ -76,9 +79,9 @@ def build_pairs(name: str, documents: Sequence[Document], split: str = "document
         classes=_classes(name, pairs),
         fingerprint=_fingerprint(documents, pairs, matched),
         documents={document.id: document for document in documents},
-        pairs=_frame(pairs),
-        matched=_frame(matched),
-        left_out=_frame(left_out),
+        pairs=pair_frame(pairs),
+        matched=pair_frame(matched),
+        left_out=pair_frame(left_out),
     )
 
 
@@ -107,7 +110,7 @@ def _classes(name: str, pairs: Sequence[Pair]) -> tuple[str, ...]:
     return tuple(label for label in LABELS if label in present)
 
 
-def _frame(pairs: Sequence[Pair]) -> pd.DataFrame:
+def pair_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
     frame = pd.DataFrame([vars(pair) for pair in pairs], columns=[column.name for column in fields(Pair)])
     return frame.astype({"distance": "Int64"})
 

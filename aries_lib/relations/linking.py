@@ -1,7 +1,9 @@
 """From a classifier's scores for pairs to a document's graph. It is calibrated on whole development documents."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,10 +39,20 @@ class Linker(BaseModel):
         if pairs.empty:
             return [replace(document, links=()) for document in documents]
         inputs = _inputs(logits, _cues(documents, pairs), self.cues)
+        return _forests(documents, self._ranked(pairs, inputs), self.threshold)
+
+    def _ranked(self, pairs: pd.DataFrame, inputs: NDArray[np.float64]) -> pd.DataFrame:
         chances = pd.DataFrame(softmax(inputs @ np.array(self.weights).T + self.biases, 1), columns=list(self.labels))
         pairs = pairs.assign(chance=1 - chances.pop(NEUTRAL), label=chances.idxmax(axis=1))
-        likely = pairs[pairs["chance"] >= self.threshold].sort_values("chance", ascending=False, kind="stable")
-        return [_forest(document, likely[likely["document"] == document.id]) for document in documents]
+        return pairs.sort_values("chance", ascending=False, kind="stable")
+
+
+def _forests(documents: Sequence[Document], ranked: pd.DataFrame, threshold: float) -> list[Document]:
+    likely = defaultdict(list)
+    columns = ["document", "premise_unit", "conclusion_unit", "label"]
+    for name, *link in ranked.loc[ranked["chance"] >= threshold, columns].to_numpy():
+        likely[name].append(link)
+    return [_forest(document, likely[document.id]) for document in documents]
 
 
 def _cues(documents: Sequence[Document], pairs: pd.DataFrame) -> list[set[str]]:
@@ -58,10 +70,10 @@ def _inputs(logits: Logits, cues: Sequence[set[str]], known: Sequence[str]) -> N
     return np.hstack([log_softmax(logits, 1), np.array([[name in own for name in known] for own in cues], dtype=float)])
 
 
-def _forest(document: Document, likeliest_first: pd.DataFrame) -> Document:
+def _forest(document: Document, likeliest_first: Sequence[Sequence[Any]]) -> Document:
     parents: dict[int, int] = {}
     links = []
-    for first, second, label in likeliest_first[["premise_unit", "conclusion_unit", "label"]].to_numpy():
+    for first, second, label in likeliest_first:
         root = second
         while root in parents:
             root = parents[root]
@@ -71,18 +83,19 @@ def _forest(document: Document, likeliest_first: pd.DataFrame) -> Document:
     return replace(document, links=tuple(links))
 
 
-def fit_linker(documents: Sequence[Document], logits: Logits) -> Linker:
+def fit_linker(documents: Sequence[Document], logits: Logits, *, with_cues: bool = True) -> Linker:
     pairs = window_pairs(documents)
     if pairs["label"].nunique() < 2 or NEUTRAL not in set(pairs["label"]):
         raise AriesError("The development documents need both linked and unlinked units. Add documents.")
     cues = _cues(documents, pairs)
-    known = sorted(set().union(*cues))
-    fitted = LogisticRegression(max_iter=1000).fit(_inputs(logits, cues, known), list(pairs["label"]))
+    known = sorted(set().union(*cues)) if with_cues else []
+    inputs = _inputs(logits, cues, known)
+    fitted = LogisticRegression(max_iter=1000).fit(inputs, list(pairs["label"]))
     weights, biases = fitted.coef_.tolist(), fitted.intercept_.tolist()
     if len(weights) == 1:  # with two labels, scikit-learn keeps only the second's weights
         weights, biases = [[0.0] * len(weights[0]), *weights], [0.0, *biases]
     labels = tuple(map(str, fitted.classes_))
-    options = (
-        Linker(labels=labels, cues=tuple(known), weights=weights, biases=biases, threshold=own) for own in _THRESHOLDS
-    )
-    return max(options, key=lambda own: link_scores(documents, own.link(documents, logits))["link_f1"])
+    linker = Linker(labels=labels, cues=tuple(known), weights=weights, biases=biases, threshold=0)
+    ranked = linker._ranked(pairs, inputs)
+    best = max(_THRESHOLDS, key=lambda own: link_scores(documents, _forests(documents, ranked, own))["link_f1"])
+    return linker.model_copy(update={"threshold": best})

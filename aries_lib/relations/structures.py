@@ -1,13 +1,16 @@
 """Whole structures: every ordered pair of a document within a window, at the true rate of neutral pairs."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from aries_lib.corpora import Document, Link
 from aries_lib.draws import draw
 from aries_lib.labels import NEUTRAL
+from aries_lib.metrics.evaluation import ids_digest
+from aries_lib.metrics.link_evaluation import LinkCounts, LinkEvaluation, scores_from_links
 from aries_lib.relations.data import RelationData
 
 # Units further apart than this are never linked, and a gold link between them counts as missed.
@@ -15,13 +18,14 @@ WINDOW = 8
 _COLUMNS = ["id", "document", "premise", "conclusion", "label", "premise_unit", "conclusion_unit", "distance"]
 
 
-def window_pairs(documents: Iterable[Document]) -> pd.DataFrame:
-    """Whatever is not a link is neutral, a reversed link too."""
+def window_pairs(documents: Iterable[Document], window: int | None = WINDOW) -> pd.DataFrame:
+    """Whatever is not a link is neutral, a reversed link too. With no `window`, every ordered pair."""
     rows = []
     for document in documents:
         labels, units = {(link.premise, link.conclusion): link.label for link in document.links}, document.units
+        reach = window or len(units)
         for first, premise in enumerate(units):
-            for second in range(max(first - WINDOW, 0), min(first + WINDOW + 1, len(units))):
+            for second in range(max(first - reach, 0), min(first + reach + 1, len(units))):
                 if first != second:
                     conclusion = units[second]
                     name = f"{document.id}:{premise.id}>{conclusion.id}"
@@ -61,15 +65,43 @@ def link_scores(gold: Sequence[Document], predicted: Sequence[Document]) -> dict
 
     A predicted unit stands for the gold unit that it overlaps by more than half of the longer one.
     """
-    counts: Counter[str] = Counter()
+    scores = scores_from_links(np.reshape(_link_counts(gold, predicted), (-1, 4)).sum(0))
+    return {name: float(scores[name]) for name in ("link_f1", "labelled_link_f1")}
+
+
+def evaluate_links(corpus: str, gold: Sequence[Document], predicted: Sequence[Document]) -> LinkEvaluation:
+    """For links between the gold units."""
+    counts, shown = _link_counts(gold, predicted), window_pairs(predicted)
+    return LinkEvaluation(
+        corpus=corpus,
+        pairs=ids_digest(list(shown["id"])),
+        beyond=sum(own[-1] for own in counts) - int((window_pairs(gold)["label"] != NEUTRAL).sum()),
+        scores={name: round(float(own), 6) for name, own in scores_from_links(np.sum(counts, 0)).items()},
+        predicted="".join(label[0] for label in shown["label"]),
+        counts=counts,
+    )
+
+
+def with_links(documents: Sequence[Document], labels: Sequence[str]) -> list[Document]:
+    """Each pair's label taken as it comes. `labels` are for window_pairs(documents)."""
+    pairs = window_pairs(documents).assign(label=list(labels))
+    linked = pairs[pairs["label"] != NEUTRAL]
+    found = []
+    for own in documents:
+        rows = linked.loc[linked["document"] == own.id, ["premise_unit", "conclusion_unit", "label"]].to_numpy()
+        links = (Link(own.units[first].id, own.units[second].id, label) for first, second, label in rows)
+        found.append(replace(own, links=tuple(links)))
+    return found
+
+
+def _link_counts(gold: Sequence[Document], predicted: Sequence[Document]) -> list[LinkCounts]:
+    counts = []
     for true, found in zip(gold, predicted, strict=True):
         same = _matching_units(true, found)
         links = {Link(same[own.premise], same[own.conclusion], own.label) for own in found.links}
         ends = [{(own.premise, own.conclusion) for own in side} for side in (true.links, links)]
-        counts["link_f1"] += 2 * len(ends[0] & ends[1])
-        counts["labelled_link_f1"] += 2 * len(links & set(true.links))
-        counts["links"] += len(ends[0]) + len(found.links)
-    return {name: counts[name] / max(counts["links"], 1) for name in ("link_f1", "labelled_link_f1")}
+        counts.append((len(ends[0] & ends[1]), len(links & set(true.links)), len(found.links), len(ends[0])))
+    return counts
 
 
 def _matching_units(gold: Document, predicted: Document) -> dict[str, str]:

@@ -5,8 +5,10 @@ import random
 import time
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch.nn.functional import cross_entropy
 from tqdm.auto import tqdm
 from transformers import get_linear_schedule_with_warmup
@@ -15,7 +17,7 @@ from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
 from aries_lib.pretrained.batches import by_token_budget, training_batches
 from aries_lib.relations.data import RelationData, require_pairs
-from aries_lib.relations.inputs import Example
+from aries_lib.relations.inputs import Example, seqcls_examples
 from aries_lib.relations.models import RelationModel
 
 # Tokens in one forward pass. A larger batch goes in pieces whose gradients add up to the whole batch's.
@@ -96,6 +98,13 @@ def logits_of(model: RelationModel, examples: Sequence[Example]) -> torch.Tensor
     if not logits.isfinite().all():
         raise AriesError("The model's outputs are not finite, so the run stops. Lower learning_rate.")
     return logits
+
+
+def pair_logits(classifier: RelationModel, pairs: pd.DataFrame) -> NDArray[np.float64]:
+    """For a seqcls model, which needs no document."""
+    if pairs.empty:
+        return np.empty((0, len(classifier.classes)))
+    return logits_of(classifier, seqcls_examples(classifier.checkpoint, pairs, classifier.settings)).double().numpy()
 
 
 def _labels(model: RelationModel, examples: Sequence[Example]) -> list[str]:

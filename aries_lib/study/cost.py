@@ -1,12 +1,14 @@
 """A rough cost for a run, from the sizes of its model and corpora. It needs neither of them at hand."""
 
+from aries_lib.audit.settings import AUDIT, AuditSettings
 from aries_lib.components.settings import BERT, CHARS, ELMO, FINETUNE, GLOVE, embeddings_of
 from aries_lib.corpora.registry import CORPORA
 from aries_lib.corpora.tagged import SIZES, TAGGED
 from aries_lib.labels import NEUTRAL
 from aries_lib.relations.pairs import NEUTRAL_PER_RELATED
 from aries_lib.study.grid import GridRun
-from aries_lib.study.parameters import TaggingParameters
+from aries_lib.study.parameters import AuditParameters, Parameters, TaggingParameters, TransferParameters
+from aries_lib.transfer.settings import LEFT_OUT
 
 _PAIR_TOKENS, _DOCUMENT_TOKENS = 45, 400
 _OTHER_CORPUS_PAIRS, _OTHER_CORPUS_WORDS = 250, 1000
@@ -37,6 +39,20 @@ def _tagging_operations(own: TaggingParameters, millions: float) -> float:
     return 2 * words * 8 * hidden * (embedded + 4 * hidden)
 
 
+def _trial_operations(own: AuditParameters | TransferParameters, millions: float) -> float:
+    """A frozen model reads a pair once for all runs, and left-out needs no pair that pooled does not."""
+    settings = own.settings
+    trained = sum(_pairs(name, 0.7, settings.train_pairs) for name in own.trains)
+    scored = sum(_pairs(name, 0.1, settings.dev_pairs) for name in own.trains)
+    scored += sum(_pairs(name, 0.3, getattr(settings, "test_pairs", None)) for name in own.tests)
+    passes = 2.0 * (trained + scored) * (own.task != LEFT_OUT)
+    if isinstance(settings, AuditSettings):
+        if settings.fine_tuning:
+            passes += 3 * settings.fine_tuning.epochs * trained
+        passes *= len(settings.conditions) if own.task == AUDIT else 2
+    return passes * _PAIR_TOKENS * millions * 1e6
+
+
 def operations(run: GridRun) -> float:
     """Two operations for each weight and token forward, and four more backward."""
     own = run.parameters
@@ -44,6 +60,8 @@ def operations(run: GridRun) -> float:
         return 0
     if isinstance(own, TaggingParameters):
         return _tagging_operations(own, run.system.millions)
+    if not isinstance(own, Parameters):
+        return _trial_operations(own, run.system.millions)
     settings = own.settings
     trained = settings.epochs * _pairs(own.train, 0.7, own.train_pairs)
     scored = (settings.epochs + 1) * _pairs(own.train, 0.1, own.dev_pairs)
@@ -55,4 +73,5 @@ def operations(run: GridRun) -> float:
 
 
 def core_seconds(run: GridRun) -> float:
-    return _START_SECONDS + operations(run) / (_BFLOAT16_RATE if run.parameters.settings.bfloat16 else _FLOAT32_RATE)
+    rate = _BFLOAT16_RATE if getattr(run.parameters.settings, "bfloat16", True) else _FLOAT32_RATE
+    return _START_SECONDS + operations(run) / rate

@@ -17,7 +17,7 @@ from aries_lib.study.folders import runs_folder
 from aries_lib.study.parameters import EXTERNAL, RELATIONS, Parameters, Sampling
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.records import Record, shared_fields, write_record
-from aries_lib.study.run import Run
+from aries_lib.study.run import scored_sets
 
 # All that a system is shown of a pair.
 _INPUTS = ["premise", "conclusion"]
@@ -82,7 +82,7 @@ def evaluate_system(
     settings = load_profile(profile)
     listed = [corpora] if isinstance(corpora, str | Path) else corpora or settings.corpora
     data = {str(source): load_pairs(source, settings.split) for source in listed}
-    folder = Path(results) if results else runs_folder() if name else Path()
+    folder = results or (runs_folder() if name else None)  # a fault shows before any training
     # A function's answers are asked for once: it may be slow, or paid for.
     answered: dict[tuple[str, str], str] = {}
 
@@ -104,7 +104,7 @@ def evaluate_system(
             clone(system, safe=False).fit(training[_INPUTS], training["label"].to_numpy(object)) if trains else None
         )
         evaluations = []
-        for corpus, subset, pairs in Run(own, data, folder, "cpu", started).test_sets():
+        for corpus, subset, pairs in scored_sets(own, data):
             if subset != "dev":
                 labels = ask(pairs) if fitted is None else _labels(fitted.predict(pairs[_INPUTS]), len(pairs))
                 evaluations.append(

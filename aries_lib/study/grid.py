@@ -9,14 +9,15 @@ from aries_lib.components.settings import MTL
 from aries_lib.corpora.registry import CORPORA, SAMPLES
 from aries_lib.corpora.store import is_missing, load_documents
 from aries_lib.errors import AriesError, unknown_choice
-from aries_lib.study.parameters import BASELINE, Parameters, TaggingParameters, needs_positions, short_name
-from aries_lib.study.profiles import BaseSystem, Profile, System
+from aries_lib.study.parameters import BASELINE, AnyParameters, TaggingParameters, needs_positions, short_name
+from aries_lib.study.profile_schema import Audit, AuditSystem, BaseSystem, Profile, System, Transfer, TransferSystem
+from aries_lib.transfer.settings import LEFT_OUT, POOLED
 
 
 @dataclass(frozen=True)
 class GridRun:
     system: BaseSystem
-    parameters: Parameters | TaggingParameters
+    parameters: AnyParameters
 
     def values(self) -> dict[str, str]:
         """What `--only` can select by."""
@@ -28,6 +29,7 @@ class GridRun:
             "model": own.model,
             "variant": own.variant or "none",
             "train": own.train,
+            "left_out": "+".join(own.tests) if own.task == LEFT_OUT else "none",
             "size": own.size if isinstance(own, TaggingParameters) else "none",
             "seed": str(own.seed),
         }
@@ -50,7 +52,29 @@ def default_tests(profile: Profile, system: System) -> tuple[str, ...]:
 
 
 def expand(profile: Profile) -> list[GridRun]:
-    return [*_relation_runs(profile), *_tagging_runs(profile)]
+    return [*_relation_runs(profile), *_tagging_runs(profile), *_trial_runs(profile)]
+
+
+def trial_folds(part: Audit | Transfer, system: AuditSystem | TransferSystem) -> list[tuple[tuple[str, ...], ...]]:
+    """Each run's training corpora and test corpora."""
+    corpora = applicable(system.corpora or part.corpora, system.task, system.model)
+    if isinstance(system, AuditSystem):
+        return [((name,), (name,)) for name in corpora]
+    if system.task == POOLED:
+        return [(corpora, system.tests or corpora)]
+    left_out = [system.tests] if system.tests else [(name,) for name in corpora]
+    return [(tuple(name for name in corpora if name not in tests), tests) for tests in left_out]
+
+
+def _trial_runs(profile: Profile) -> list[GridRun]:
+    runs = []
+    for part in profile.parts.values():
+        for seed, system in product(dict.fromkeys(part.seeds), part.systems):
+            for train, tests in trial_folds(part, system):
+                own = profile.trial_parameters(system, train, tests, seed)
+                if seed == part.seeds[0] or getattr(own.settings, "fine_tuning", None):
+                    runs.append(GridRun(system, own))
+    return runs
 
 
 def _tagging_runs(profile: Profile) -> list[GridRun]:

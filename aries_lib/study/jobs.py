@@ -10,9 +10,13 @@ from aries_lib.study.cost import core_seconds
 from aries_lib.study.folders import byproducts_folder, project_folder
 from aries_lib.study.grid import GridRun, expand, select
 from aries_lib.study.needs import Needs
-from aries_lib.study.parameters import Parameters, TaggingParameters, file_stem, run_identity
+from aries_lib.study.notebook_parameters import parameter_names
+from aries_lib.study.parameters import AnyParameters, file_stem, run_identity
 from aries_lib.study.profiles import load_profile, profile_path
 from aries_lib.study.records import read_record, record_path
+
+# What picks a run out of its profile.
+_PASSED = ("profile", "model", "variant", "train", "tests", "size", "seed", "results")
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ class Job:
     missing: tuple[str, ...]
 
     @property
-    def parameters(self) -> Parameters | TaggingParameters:
+    def parameters(self) -> AnyParameters:
         return self.run.parameters
 
     @property
@@ -57,15 +61,12 @@ class Job:
     def notebook_parameters(self) -> dict[str, Any]:
         own = self.parameters
         built_in = self.profile.parent == profile_path("quick").parent
-        return {
+        values = own.model_dump(mode="json") | {
             "profile": own.profile if built_in else str(self.profile),
-            "model": own.model,
-            **({"variant": own.variant} if own.variant else {}),
-            "train": own.train,
-            **({"size": own.size} if isinstance(own, TaggingParameters) else {"tests": list(own.tests)}),
-            "seed": own.seed,
             "results": str(self.results),
         }
+        names = [name for name in parameter_names(own.task) if name in _PASSED]
+        return {name: values[name] for name in names if name != "variant" or own.variant}
 
     def execute(self, environment: Mapping[str, str]) -> None:
         from aries_lib.study.kernels import execute_notebook

@@ -8,7 +8,7 @@ from aries_lib.corpora.store import is_missing
 from aries_lib.corpora.tagged import is_tagged_missing
 from aries_lib.corpora.vectors import PATTERNS, vector_files
 from aries_lib.relations import load_pairs
-from aries_lib.study.parameters import Parameters, RunParameters, TaggingParameters
+from aries_lib.study.parameters import AnyParameters, RunParameters, TaggingParameters
 
 
 class Needs:
@@ -31,8 +31,8 @@ class Needs:
             self._absent[study, name] = absent
         return self._absent[study, name]
 
-    def fingerprints(self, parameters: Parameters | TaggingParameters) -> dict[str, str]:
-        cut = parameters.size if isinstance(parameters, TaggingParameters) else parameters.split
+    def fingerprints(self, parameters: AnyParameters) -> dict[str, str]:
+        cut = parameters.size if isinstance(parameters, TaggingParameters) else getattr(parameters, "split", "document")
         load = load_tagged if isinstance(parameters, TaggingParameters) else load_pairs
         for name in parameters.corpora:
             if (name, cut) not in self._fingerprints:

@@ -9,10 +9,12 @@ from aries_lib.corpora.store import check_source
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.relations.settings import Settings
 from aries_lib.study.grid import applicable, default_tests
-from aries_lib.study.parameters import BASELINE, TAGGING_TASKS, Parameters, Sampling, short_name
-from aries_lib.study.profiles import Profile, System, load_profile
+from aries_lib.study.parameters import BASELINE, STUDY_OF, TAGGING_TASKS, Parameters, Sampling, short_name
+from aries_lib.study.profile_schema import Profile, System
+from aries_lib.study.profiles import load_profile
 from aries_lib.study.tagging_parameters import tagging_parameter_names
-from aries_lib.validation import validated
+from aries_lib.study.trial_parameters import trial_parameter_names
+from aries_lib.validation import listed, validated
 
 _SHARED = ("profile", "model", "variant", "train", "tests", "seed", *Sampling.model_fields, "results")
 # The settings that one task alone reads.
@@ -22,6 +24,8 @@ _OWNERS = {"short_decoder": "seqcls", "tagged": "tokcls", "generation_loss": "se
 def parameter_names(task: str) -> tuple[str, ...]:
     if task in TAGGING_TASKS:
         return tagging_parameter_names(task)
+    if task in STUDY_OF:
+        return trial_parameter_names(task)
     if task == BASELINE:
         return _SHARED
     return (*_SHARED, "device", *(name for name in Settings.model_fields if _OWNERS.get(name, task) == task))
@@ -44,9 +48,7 @@ def resolve(task: str, given: Mapping[str, Any]) -> Parameters:
     profile = load_profile(str(given.get("profile", "quick")))
     system = _system(profile, task, given.get("model"), str(given.get("variant", "")))
     train = str(given.get("train", applicable(profile.corpora, task, system.model)[0]))
-    tests = given.get("tests", default_tests(profile, system))
-    tests = [str(name).strip() for name in (tests if isinstance(tests, list | tuple) else str(tests).split(","))]
-    tests = [name for name in tests if name]
+    tests = list(listed(given.get("tests", default_tests(profile, system))))
     if "tests" not in given and train not in tests:
         tests.insert(0, train)
     for name in (train, *tests):

@@ -8,17 +8,25 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from aries_lib.audit.settings import AUDIT, STRUCTURE, TFIDF, AuditSettings
 from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL, TaggerSettings
 from aries_lib.relations.settings import Settings
+from aries_lib.transfer.settings import LEFT_OUT, POOLED, TransferSettings
 
-RELATIONS, COMPONENTS = "relations", "components"
+RELATIONS, COMPONENTS, TRANSFER = "relations", "components", "transfer"
 BASELINE = "baseline"
 # The task and the profile of a user's own system, which has records but no notebook.
 EXTERNAL = "external"
 RELATION_TASKS = (BASELINE, "seqcls", "tokcls", "seqaln")
 TAGGING_TASKS = (STL, MTL, FINETUNE, NUDGE)
+# The tasks whose record has several trials.
+STUDY_OF = {AUDIT: AUDIT, STRUCTURE: AUDIT, POOLED: TRANSFER, LEFT_OUT: TRANSFER}
 # Each task's method version. Raise it when a change of code changes that task's results.
-METHOD_VERSIONS = {BASELINE: 1, "seqcls": 1, "tokcls": 1, "seqaln": 1, STL: 1, MTL: 1, FINETUNE: 1, NUDGE: 1}
+METHOD_VERSIONS = {
+    **{BASELINE: 1, "seqcls": 1, "tokcls": 1, "seqaln": 1},
+    **{STL: 1, MTL: 1, FINETUNE: 1, NUDGE: 1},
+    **{AUDIT: 1, STRUCTURE: 1, POOLED: 1, LEFT_OUT: 1},
+}
 
 
 class RunParameters(BaseModel):
@@ -56,7 +64,7 @@ class RunParameters(BaseModel):
 
     @property
     def uses_torch(self) -> bool:
-        return self.task not in (BASELINE, NUDGE)
+        return self.task not in (BASELINE, NUDGE) and self.model != TFIDF
 
     def __str__(self) -> str:
         words = [self.task, short_name(self.model), self.variant, self.trained_on, f"seed {self.seed}"]
@@ -97,12 +105,44 @@ class TaggingParameters(RunParameters):
         )
 
 
+class AuditParameters(RunParameters):
+    study: Literal["audit"]
+    settings: AuditSettings = AuditSettings()
+
+    @property
+    def trains(self) -> tuple[str, ...]:
+        return (self.train,)
+
+
+class TransferParameters(RunParameters):
+    """`train` has several corpora, with commas between."""
+
+    study: Literal["transfer"]
+    settings: TransferSettings = TransferSettings()
+
+    @property
+    def trains(self) -> tuple[str, ...]:
+        return tuple(self.train.split(","))
+
+    @property
+    def corpora(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.trains, *self.tests]))
+
+    @property
+    def trained_on(self) -> str:
+        unseen = " and ".join(short_name(name) for name in self.tests if name not in self.trains)
+        return f"{len(self.trains)} corpora" + f" for {unseen}" * bool(unseen)
+
+
+AnyParameters = Parameters | TaggingParameters | AuditParameters | TransferParameters
+
+
 def method_version(task: str) -> int:
     return 0 if task == EXTERNAL else METHOD_VERSIONS[task]
 
 
 def needs_positions(task: str, model: str) -> bool:
-    return task == "tokcls" or (task, model) == (BASELINE, "distance")
+    return task in ("tokcls", STRUCTURE) or (task, model) == (BASELINE, "distance")
 
 
 def short_name(name: str) -> str:

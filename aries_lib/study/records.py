@@ -6,20 +6,24 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
+from aries_lib.audit.settings import AUDIT, PLAIN
 from aries_lib.errors import AriesError
 from aries_lib.files import find_files, read_json, write_text
-from aries_lib.metrics import SpanEvaluation
+from aries_lib.metrics import LinkEvaluation, SpanEvaluation
 from aries_lib.metrics.evaluation import Evaluation, Subset
 from aries_lib.study import machine
 from aries_lib.study.folders import published_folder
 from aries_lib.study.parameters import (
     COMPONENTS,
     RELATIONS,
+    TRANSFER,
+    AuditParameters,
     Parameters,
     RunParameters,
     TaggingParameters,
+    TransferParameters,
     file_stem,
     method_version,
     run_identity,
@@ -68,7 +72,31 @@ class TaggingRecord(BaseRecord):
         return next((own for own in self.evaluations if (own.corpus, own.subset) == (corpus, subset)), None)
 
 
-AnyRecord = Record | TaggingRecord
+class Trial(BaseModel):
+    """One of a run's conditions or systems. `tried` has the development score of each candidate that it chose among."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    training_pairs: int
+    chosen: dict[str, float | str] = {}
+    tried: dict[str, float] = {}
+    evaluations: list[Evaluation | LinkEvaluation]
+
+
+class TrialRecord(BaseRecord):
+    parameters: AuditParameters | TransferParameters = Field(discriminator="study")
+    trials: list[Trial]
+
+    def trial(self, name: str = PLAIN) -> Trial | None:
+        return next((own for own in self.trials if own.name == name), None)
+
+    def evaluation(self, corpus: str, subset: str = "test", trial: str = PLAIN) -> Evaluation | LinkEvaluation | None:
+        among = own.evaluations if (own := self.trial(trial)) else []
+        return next((one for one in among if (one.corpus, one.subset) == (corpus, subset)), None)
+
+
+AnyRecord = Record | TaggingRecord | TrialRecord
 
 
 def shared_fields(
@@ -95,12 +123,13 @@ def record_path(results: Path, parameters: RunParameters, identity: str) -> Path
 
 
 def write_record(record: AnyRecord, results: Path) -> Path:
-    """A line for each field and each evaluation: small, and still readable in a diff."""
+    """A line for each field and each evaluation or trial: small, and still readable in a diff."""
     fields = record.model_dump(mode="json")
-    evaluations = ",\n".join(f"  {json.dumps(own, separators=(',', ':'))}" for own in fields.pop("evaluations"))
+    last = "trials" if isinstance(record, TrialRecord) else "evaluations"
+    scored = ",\n".join(f"  {json.dumps(own, separators=(',', ':'))}" for own in fields.pop(last))
     lines = [f" {json.dumps(name)}: {json.dumps(value)}," for name, value in fields.items()]
     path = record_path(results, record.parameters, record.id)
-    write_text(path, "\n".join(["{", *lines, ' "evaluations": [', evaluations, " ]", "}", ""]))
+    write_text(path, "\n".join(["{", *lines, f' "{last}": [', scored, " ]", "}", ""]))
     return path
 
 
@@ -114,6 +143,8 @@ def read_record(path: Path) -> AnyRecord:
     place = f"{path} is damaged, so delete it and run it again"
     if "training_words" in values:
         return validated(TaggingRecord, values, place)
+    if "trials" in values:
+        return validated(TrialRecord, values, place)
     return validated(Record, values, place)
 
 
@@ -136,5 +167,10 @@ def load_tagging_records(results: str | Path | None = None) -> list[TaggingRecor
     return [record for record in _load(results, COMPONENTS) if isinstance(record, TaggingRecord)]
 
 
+def load_trial_records(results: str | Path | None = None) -> list[TrialRecord]:
+    """The same, for the audit and the transfer study."""
+    return [own for study in (AUDIT, TRANSFER) for own in _load(results, study) if isinstance(own, TrialRecord)]
+
+
 def all_records(results: str | Path | None = None) -> list[AnyRecord]:
-    return [*load_records(results), *load_tagging_records(results)]
+    return [*load_records(results), *load_tagging_records(results), *load_trial_records(results)]

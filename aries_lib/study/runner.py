@@ -11,6 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from aries_lib.corpora.store import data_folder, is_missing
 from aries_lib.files import make_folder
+from aries_lib.metrics.intervals import System
 from aries_lib.study.cluster import run_on_cluster
 from aries_lib.study.cost import operations
 from aries_lib.study.folders import published_folder
@@ -19,10 +20,11 @@ from aries_lib.study.local import Outcome, run_locally
 from aries_lib.study.machine import usable_cores
 from aries_lib.study.parameters import RELATIONS
 from aries_lib.study.profiles import load_profile
-from aries_lib.study.records import AnyRecord, TaggingRecord, all_records, read_record
+from aries_lib.study.records import AnyRecord, TaggingRecord, TrialRecord, all_records, read_record
 
 # Paths and a user's text are printed as they are, on one line.
 _console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+_HEADLINES = {"macro_f1": "macro-F1", "span_f1": "span F1", "link_f1": "link F1"}
 
 
 def run_profile(
@@ -108,7 +110,7 @@ def _follow(pending: Sequence[Job], outcomes: Generator[Outcome, None, None]) ->
 def _summary(record: AnyRecord, published: Sequence[AnyRecord]) -> str:
     """The in-dataset score, and how far it is from the published one."""
     took = _duration(record.seconds)
-    if not record.evaluations:
+    if not (record.trials[0] if isinstance(record, TrialRecord) else record).evaluations:
         return f"done in {took}"
     name, value, sets = _headline(record)
     summary = f"{name} {value:.3f} in {took}"
@@ -120,11 +122,14 @@ def _summary(record: AnyRecord, published: Sequence[AnyRecord]) -> str:
 
 def _headline(record: AnyRecord) -> tuple[str, float, list[tuple[str, ...]]]:
     """A score's name and value, and the sets that it is the mean over."""
-    tagging = isinstance(record, TaggingRecord)
-    homes = record.parameters.corpora if tagging else [record.parameters.train]
-    own = [found for name in homes if (found := record.evaluation(name) or record.evaluation(name, "dev"))]
-    key, name = ("span_f1", "span F1") if tagging else ("macro_f1", "macro-F1")
-    return f"{own[0].subset} {name}", mean(one.scores[key] for one in own), [one.test_set for one in own]
+    own: System
+    if isinstance(record, TrialRecord):
+        own = [one for one in record.trials[0].evaluations if one.subset != "matched"]
+    else:
+        homes = record.parameters.corpora if isinstance(record, TaggingRecord) else [record.parameters.train]
+        own = [found for name in homes if (found := record.evaluation(name) or record.evaluation(name, "dev"))]
+    key = next(filter(own[0].scores.__contains__, _HEADLINES))
+    return f"{own[0].subset} {_HEADLINES[key]}", mean(one.scores[key] for one in own), [one.test_set for one in own]
 
 
 def _duration(seconds: float) -> str:

@@ -6,7 +6,7 @@ train_pairs: 3000
 dev_pairs: 1000
 cross_pairs: 1000
 
-settings:
+settings: &fine-tuning
   max_tokens: 128
   class_weight_power: 0.75
   bfloat16: true
@@ -128,3 +128,36 @@ components:
       settings: {epochs: 6, learning_rate: 1.0e-4, batch_words: 500, piece_words: 400, dropout: 0.1, frozen_layers: 6, bfloat16: true}
 
     - {task: nudge, model: gold, sizes: [21k]}
+
+audit:
+  corpora: [mtc, aaec, abstrct, us2016]
+  settings: {train_pairs: 3000, dev_pairs: 1000, test_pairs: 2000}
+  systems:
+    # Every condition, with readers for which a new pair costs next to nothing.
+    - {task: audit, model: tfidf}
+    - &sentences {task: audit, model: sentence-transformers/all-MiniLM-L6-v2, millions: 11}
+    - {task: audit, model: cross-encoder/nli-deberta-v3-xsmall, millions: 21, settings: {conditions: [plain]}}
+    - task: audit
+      model: facebook/bart-large-mnli
+      millions: 354
+      settings: &way {conditions: [plain, pair-split, pair-split+all-training, pair-split+all-training+unweighted]}
+    - task: audit
+      model: distilbert/distilroberta-base
+      millions: 43
+      settings: {<<: *way, fine_tuning: &as-seqcls {<<: *fine-tuning, learning_rate: 5.0e-5, epochs: 5}}
+
+    - {<<: *sentences, task: structure, corpora: &placed [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]}
+    - {task: structure, model: distilbert/distilroberta-base, millions: 43, corpora: *placed, settings: {fine_tuning: *as-seqcls}}
+
+transfer:
+  corpora: [mtc, aaec, cdcp, acsp, amp, abstrct, us2016, qt30]
+  settings: {train_pairs: 1500, dev_pairs: 600}
+  systems:
+    - &small {task: pooled, model: cross-encoder/nli-deberta-v3-xsmall, millions: 21}
+    - {<<: *small, task: left-out}
+    - {<<: *small, task: left-out, variant: no-kin, tests: [us2016, qt30]}
+    - &large {task: pooled, model: facebook/bart-large-mnli, millions: 354}
+    - {<<: *large, task: left-out}
+    - {<<: *large, task: left-out, variant: no-kin, tests: [us2016, qt30]}
+    # The last run of all: the finished system, once, on a corpus that no choice has met.
+    - {<<: *large, variant: unseen, tests: [mtc2]}

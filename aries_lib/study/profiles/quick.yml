@@ -51,3 +51,15 @@ components:
       corpora: [sample-town]
       settings: {epochs: 8, learning_rate: 3.0e-4, head_learning_rate: 1.0e-2, batch_words: 200, dropout: 0.1, frozen_layers: 3}
     - {task: nudge, model: gold, corpora: [sample-town]}
+
+audit:
+  corpora: [sample-town]
+  systems:
+    - {task: audit, model: tfidf}
+    - {task: structure, model: tfidf}
+
+transfer:
+  corpora: [sample-town, sample-health, sample-school]
+  systems:
+    - &sentences {task: pooled, model: sentence-transformers/all-MiniLM-L6-v2, millions: 11}
+    - {<<: *sentences, task: left-out, tests: [sample-school]}

@@ -1,0 +1,87 @@
+"""A corpus's training, development and test pairs under one condition of the audit."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+
+import pandas as pd
+
+from aries_lib.audit.settings import AuditSettings, parse_condition
+from aries_lib.corpora.sharing import text_key
+from aries_lib.draws import shuffled_range
+from aries_lib.errors import AriesError
+from aries_lib.labels import NEUTRAL
+from aries_lib.relations.data import RelationData, build_pairs, fixed_sample, pair_frame
+from aries_lib.relations.pairs import Pair, matched_pairs, related_texts
+from aries_lib.relations.splits import PERCENT
+from aries_lib.relations.structures import window_pairs
+
+# Among all the pairs of a document few are links, so those samples are this many times the cap.
+_ALL_PAIRS_FACTOR = 4
+
+
+@dataclass(frozen=True)
+class ConditionPairs:
+    """`weighted` is whether the reader may make up for the sizes of the classes."""
+
+    train: pd.DataFrame
+    dev: pd.DataFrame
+    test: pd.DataFrame
+    weighted: bool
+
+
+def condition_pairs(data: RelationData, name: str, settings: AuditSettings) -> ConditionPairs:
+    """`data` is split by document."""
+    condition = parse_condition(name)
+    if condition.neutral != "random" and not data.has_positions:
+        raise AriesError(f"{data.name} is a list of pairs, and {name} needs documents. Leave that condition out.")
+    if condition.split == "pair":
+        data = _split_by_pair(data)
+    caps = {"train": settings.train_pairs, "dev": settings.dev_pairs, "test": settings.test_pairs}
+    parts = {}
+    for split in PERCENT:
+        pairs, cap = data.part(split), caps[split]
+        if condition.neutral == "matched":
+            pairs = _matched(data, pairs)
+        elif condition.neutral == "other-documents":
+            pairs = _from_other_documents(data, pairs)
+        elif condition.neutral == "all-pairs" and split != "train":
+            documents = [data.documents[own] for own in pairs["document"].unique()]
+            pairs, cap = window_pairs(documents, window=None), _ALL_PAIRS_FACTOR * cap
+        if split == "train":
+            cap = len(pairs) if condition.share is None else round(condition.share * min(cap, len(pairs)))
+        if (pairs := fixed_sample(pairs, cap)).empty:
+            raise AriesError(f"Under {name}, {data.name} has no {split} pairs. Add documents, or leave it out.")
+        parts[split] = pairs.assign(**{condition.hidden: ""}) if condition.hidden else pairs
+    return ConditionPairs(**parts, weighted=condition.weighted)
+
+
+@lru_cache(maxsize=1)
+def _split_by_pair(data: RelationData) -> RelationData:
+    return build_pairs(data.name, list(data.documents.values()), "pair")
+
+
+def _matched(data: RelationData, pairs: pd.DataFrame) -> pd.DataFrame:
+    barred, related = related_texts(data.documents.values()), defaultdict(list)
+    for row in pairs[pairs["label"] != NEUTRAL].itertuples(index=False):
+        related[row[1]].append(Pair(*row))
+    return pair_frame([own for name in related for own in matched_pairs(data.documents[name], related[name], barred)])
+
+
+def _from_other_documents(data: RelationData, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each neutral pair takes the conclusion of a neutral pair of another document, so neither side alone changes."""
+    neutral, barred = pairs[pairs["label"] == NEUTRAL], related_texts(data.documents.values())
+    donors = neutral[["document", "conclusion"]].to_numpy().tolist()
+    conclusions = [
+        next(
+            (
+                text
+                for source, text in map(donors.__getitem__, shuffled_range(len(donors), "donor", name))
+                if source != document and (text_key(premise), text_key(text)) not in barred
+            ),
+            None,
+        )
+        for name, document, premise in neutral[["id", "document", "premise"]].to_numpy()
+    ]
+    moved = neutral.assign(conclusion=conclusions).dropna(subset="conclusion")
+    return pd.concat([pairs[pairs["label"] != NEUTRAL], moved]).sort_index()
