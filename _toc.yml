@@ -9,6 +9,8 @@ parts:
       - file: book/in-dataset
       - file: book/cross-dataset
       - file: book/claims
+      - file: book/audit
+      - file: book/transfer
       - file: book/components
       - file: book/spans
       - file: book/limits
@@ -37,6 +39,10 @@ parts:
           - file: book/executed/seqcls
           - file: book/executed/tokcls
           - file: book/executed/seqaln
+          - file: book/executed/audit
+          - file: book/executed/structure
+          - file: book/executed/pooled
+          - file: book/executed/left-out
           - file: book/executed/stl
           - file: book/executed/mtl
           - file: book/executed/finetune

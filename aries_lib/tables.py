@@ -12,6 +12,7 @@ from typing import Any
 
 from aries_lib.errors import AriesError
 from aries_lib.files import MAX_FILE_BYTES, open_text
+from aries_lib.labels import SPLIT_NAMES
 from aries_lib.spreadsheet import unguard
 
 JSON_LINES, WORKBOOK = (".jsonl", ".ndjson"), (".xlsx",)
@@ -29,10 +30,30 @@ def named(*names: str) -> Columns:
     return {name: (name,) for name in names}
 
 
-def read_table(path: Path, required: Columns, optional: Columns) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each row's line number, and its cells."""
-    lines, columns = read_columns(path, required, optional)
-    return zip(lines, zip(*columns, strict=True), strict=True)
+def repeated_id(path: Path, name: str, line: int, first: int) -> AriesError:
+    return AriesError(f"{path}, line {line}: the id {name!r} is on line {first} too. Keep one row for each pair.")
+
+
+def rows_by_id(path: Path, lines: Sequence[int], ids: Sequence[str]) -> dict[str, int]:
+    """Refuses an id that two rows have."""
+    rows = dict(zip(ids, range(len(ids)), strict=True))
+    if len(rows) < len(ids):
+        first = next(row for row, name in enumerate(ids) if rows[name] != row)
+        raise repeated_id(path, ids[first], lines[ids.index(ids[first], first + 1)], lines[first])
+    return rows
+
+
+def pair_ids(path: Path, lines: Sequence[int], cells: Sequence[str]) -> list[str]:
+    """A table without ids has its rows numbered from 1."""
+    return list(rows_by_id(path, lines, [cell or str(count) for count, cell in enumerate(cells, 1)]))
+
+
+def split_names(path: Path, lines: Sequence[int], cells: Sequence[str]) -> list[str]:
+    """train, dev or test for each cell that is not empty."""
+    parts = {cell: SPLIT_NAMES.get(cell.lower(), "") for cell in dict.fromkeys(cells)}
+    for cell in (cell for cell, part in parts.items() if cell and not part):
+        raise AriesError(f"{path}, line {lines[cells.index(cell)]}: unknown split {cell!r}. Use train, dev or test.")
+    return list(map(parts.__getitem__, cells))
 
 
 def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list[int], list[list[str]]]:

@@ -192,7 +192,7 @@ def test_the_manuals_example_runs_and_nothing_but_training_imports_torch():
 
 def test_the_manuals_profiles_are_valid(tmp_path):
     examples = re.findall(r"```yaml\n(.*?)```", (PROJECT / "book/reference/runs.md").read_text(), re.DOTALL)
-    assert [len(expand(load_profile(str(write(tmp_path / "mine.yml", own))))) for own in examples] == [6, 12]
+    assert [len(expand(load_profile(str(write(tmp_path / "mine.yml", own))))) for own in examples] == [6, 12, 9]
 
 
 @pytest.mark.parametrize("task", METHOD_VERSIONS)

@@ -11,6 +11,7 @@ from aries_lib.study.notebook_parameters import parameter_names, resolve
 from aries_lib.study.parameters import METHOD_VERSIONS, run_identity
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.tagging_parameters import resolve_tagging
+from aries_lib.study.trial_parameters import resolve_trial
 
 
 def test_the_paper_profile_is_the_papers_grid_and_takes_no_shortcut(monkeypatch):
@@ -32,6 +33,8 @@ def test_a_notebook_resolves_the_run_that_the_grid_planned(profile):
         given = {"profile": profile, "model": own.model, "variant": own.variant, "train": own.train}
         if own.study == "components":
             assert resolve_tagging(own.task, given | {"size": own.size}) == own
+        elif own.study != "relations":
+            assert resolve_trial(own.task, given | {"tests": own.tests}) == own
         else:
             assert resolve(own.task, given | {"tests": own.tests}) == own
 

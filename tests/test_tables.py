@@ -12,7 +12,13 @@ from openpyxl import Workbook
 
 from aries_lib.errors import AriesError
 from aries_lib.spreadsheet import guard
-from aries_lib.tables import named, read_table
+from aries_lib.tables import named, read_columns
+
+
+def read_table(*arguments):
+    lines, columns = read_columns(*arguments)
+    return zip(lines, zip(*columns, strict=True), strict=True)
+
 
 CELLS = st.text("ab1 ,;|\t\"'=\né#\\", min_size=1, max_size=6).map(str.strip).filter(bool)
 ROWS = st.lists(st.lists(CELLS, min_size=2, max_size=2), min_size=1, max_size=5)

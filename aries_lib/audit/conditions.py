@@ -83,5 +83,5 @@ def _from_other_documents(data: RelationData, pairs: pd.DataFrame) -> pd.DataFra
         )
         for name, document, premise in neutral[["id", "document", "premise"]].to_numpy()
     ]
-    moved = neutral.assign(conclusion=conclusions).dropna(subset="conclusion")
+    moved = neutral.assign(conclusion=pd.Series(conclusions, neutral.index, "str")).dropna(subset="conclusion")
     return pd.concat([pairs[pairs["label"] != NEUTRAL], moved]).sort_index()

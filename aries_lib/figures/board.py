@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import mean
+from typing import TypeVar
 
 from aries_lib.corpora.registry import CORPORA
 from aries_lib.metrics.evaluation import Evaluation, Subset
@@ -12,6 +13,7 @@ from aries_lib.relations.settings import BASELINES
 from aries_lib.study.parameters import BASELINE, EXTERNAL, METHOD_VERSIONS, needs_positions, short_name
 from aries_lib.study.records import Record
 
+Item = TypeVar("Item")
 _ORDER = {ENCODER: 0, DECODER: 1, ENCODER_DECODER: 2}
 
 
@@ -64,9 +66,7 @@ class Board:
         return [own for record in self.runs(system, train) if (own := record.evaluation(test, subset))]
 
     def in_dataset(self, system: SystemKey, corpora: Sequence[str], subset: Subset = "test") -> list[Evaluation]:
-        """Empty unless every corpus was run, since a mean over some of them would pass for the whole."""
-        cells = [self.cell(system, corpus, corpus, subset) for corpus in corpora]
-        return [own for cell in cells for own in cell] if all(cells) else []
+        return whole([self.cell(system, corpus, corpus, subset) for corpus in corpora])
 
     def score(self, system: SystemKey, train: str, test: str, subset: Subset = "test") -> float | None:
         return whole_mean(own.scores["macro_f1"] for own in self.cell(system, train, test, subset))
@@ -80,6 +80,11 @@ class Board:
 
     def mean_cross_dataset(self, system: SystemKey) -> float | None:
         return whole_mean(self.cross_dataset(system, train) for train in self.columns(system))
+
+
+def whole(cells: Sequence[Sequence[Item]]) -> list[Item]:
+    """Empty unless every cell was run, since a mean over some of them would pass for the whole."""
+    return [own for cell in cells for own in cell] if all(cells) else []
 
 
 def whole_mean(values: Iterable[float | None]) -> float | None:

@@ -2,31 +2,39 @@
 
 from html import escape
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from aries_lib.audit.settings import BENCHMARK, PLAIN, STRUCTURE, TEXT_ONLY
 from aries_lib.components.settings import FINETUNE, STL
 from aries_lib.corpora.tagged import CONLL
 from aries_lib.figures.board import Board, SystemKey, whole_mean
-from aries_lib.figures.markup import NOT_RUN, Html, Picture, percent
+from aries_lib.figures.dumbbells import Scores, describe_dumbbells, draw_dumbbells
+from aries_lib.figures.markup import Html, Picture, percent
 from aries_lib.figures.pages import DISTANCE, ENCODER, MAJORITY, TFIDF
 from aries_lib.figures.paper import joshi_scores, paper_scores
-from aries_lib.figures.plots import BLUE, ORANGE
+from aries_lib.figures.structure_tables import WHOLE, link_f1
 from aries_lib.figures.tagging_board import LADDER, TaggingBoard
 from aries_lib.figures.tagging_findings import reversal_counts
+from aries_lib.figures.transfer_tables import mean_score
+from aries_lib.figures.trial_board import TrialBoard
+from aries_lib.metrics import interval
 from aries_lib.study.parameters import short_name
-
-Scores = dict[str, tuple[float | None, float | None]]
 
 
 def paper_mean(setting: str) -> float | None:
     return whole_mean(paper_scores("seqcls", "encoder", setting)[1].values())
 
 
-def findings(board: Board, taggers: TaggingBoard) -> Html:
+def batch_figure(board: Board, system: SystemKey) -> float | None:
+    own = board.in_dataset(system, board.corpora)
+    return interval(own, "batch_weighted_f1").value if own else None
+
+
+def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
     """Each is a question and its figures, so it stays true whatever the records say."""
     model = short_name(ENCODER.model)
     placed = board.columns(DISTANCE)
+    linker, pooled, left_out = trials.main(STRUCTURE, subset=WHOLE), *trials.transfer_pair()
     answers = {
         "How well can a small model name a relation?": (
             "On the corpus it was trained on, {model} has a mean macro-F1 of {}, and TF-IDF has {}. ARIES reports {} "
@@ -46,6 +54,21 @@ def findings(board: Board, taggers: TaggingBoard) -> Html:
                 for system in (DISTANCE, ENCODER)
             ],
         ),
+        "How much is the scoring?": (
+            "Summed up as weighted F1 per batch, the predictions that have {} have {}. Always answering “neutral” "
+            "then has {}.",
+            [board.mean_in_dataset(ENCODER), batch_figure(board, ENCODER), batch_figure(board, MAJORITY)],
+        ),
+        "What is left in a whole document?": (
+            f"With {linker.name}, a link F1 of {{}} on the benchmark's pairs becomes {{}}. Trained for documents, "
+            "and with position, it reaches {}.",
+            [link_f1(linker, BENCHMARK, "test"), link_f1(linker, BENCHMARK), link_f1(linker, PLAIN)],
+        ),
+        "Can one system serve every corpus?": (
+            f"Light heads over a frozen {pooled.name} have {{}} when trained on all eight, and {{}} on a corpus that "
+            "was left out. From the two texts alone, without position or context, they have {} and {}.",
+            [mean_score(line, view) for view in (PLAIN, TEXT_ONLY) for line in (pooled, left_out)],
+        ),
         "How well can components be found in running text?": (
             "Joshi et al.'s tagger has a mean span F1 of {} here; they report {}. On named entities, from as many "
             "words, it has {}.",
@@ -59,7 +82,7 @@ def findings(board: Board, taggers: TaggingBoard) -> Html:
         "Does the choice of score matter?": (
             "The predictions that have {} by spans have {} by tags. "
             + "Of {} comparisons of two taggers, the scores decide {} differently, {} of them beyond noise.".format(
-                *reversal_counts(taggers)
+                *reversal_counts(taggers.points())
             ),
             [taggers.best_mean(STL), taggers.best_mean(STL, "tag_f1")],
         ),
@@ -69,29 +92,6 @@ def findings(board: Board, taggers: TaggingBoard) -> Html:
         text = "This was not run in full." if None in values else answer.format(*map(percent, values), model=model)
         items.append(f"<li><strong>{question}</strong> {escape(text)}</li>")
     return Html(f'<ul class="study-findings">{"".join(items)}</ul>')
-
-
-def _dumbbells(axes: Axes, scores: Scores, names: tuple[str, str], title: str, unit: str) -> None:
-    for row, pair in enumerate(scores.values()):
-        if pair[0] is None or pair[1] is None:
-            axes.text(50, row, NOT_RUN, color="#555", va="center", ha="center")
-            continue
-        values = [100 * pair[0], 100 * pair[1]]
-        axes.plot(values, [row, row], color="#bbb", linewidth=2.5, zorder=1)
-        for side, value in enumerate(values):
-            axes.scatter(value, row, 60, (BLUE, ORANGE)[side], marker="oD"[side], zorder=2)
-            right = (value, side) == max(zip(values, (0, 1), strict=True))
-            axes.text(
-                value + (2.2 if right else -2.2), row, f"{value:.0f}", va="center", ha="left" if right else "right"
-            )
-    for name, colour, marker in zip(names, (BLUE, ORANGE), "oD", strict=True):
-        axes.scatter([], [], 50, colour, marker=marker, label=name)
-    axes.set_yticks(range(len(scores)), list(scores))
-    axes.set(xlim=(0, 90), ylim=(len(scores) - 0.4, -0.6), xlabel=unit)
-    axes.set_title(title, loc="left", fontweight="bold", fontsize=11, pad=24)
-    axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 0.98), ncols=2, frameon=False, handletextpad=0.1)
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.tick_params(left=False)
 
 
 def headline_plot(board: Board, taggers: TaggingBoard) -> Picture:
@@ -107,13 +107,9 @@ def headline_plot(board: Board, taggers: TaggingBoard) -> Picture:
     figure = Figure(figsize=(6.4, 6.2), layout="constrained")
     upper, lower = figure.subplots(2)
     sides = ("on its own corpus", "on the others"), ("by spans", "by tags")
-    _dumbbells(upper, relations, sides[0], "Relations: one model, two kinds of test", "mean macro-F1 (%)")
-    _dumbbells(lower, components, sides[1], "Components: one prediction, two scores", "F1 (%)")
-    alt = " ".join(
-        f"{' '.join(name.split())}: {percent(first)} {words[0]}, {percent(second)} {words[1]}."
-        for scores, words in zip((relations, components), sides, strict=True)
-        for name, (first, second) in scores.items()
-    )
+    draw_dumbbells(upper, relations, sides[0], "Relations: one model, two kinds of test", "mean macro-F1 (%)")
+    draw_dumbbells(lower, components, sides[1], "Components: one prediction, two scores", "F1 (%)")
+    alt = f"{describe_dumbbells(relations, sides[0])} {describe_dumbbells(components, sides[1])}"
     caption = (
         f"Test scores, {board.profile} profile. ARIES's row is quoted from its paper, and differs in model, training "
         "size and split. The distance row leaves out amp. Below, each corpus's best single-task tagger."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from aries_lib.corpora.registry import CORPORA, SAMPLES
 from aries_lib.figures.markup import Cell, Paragraph, Row, Table, seeds_note
-from aries_lib.figures.verdicts import signed
+from aries_lib.figures.verdicts import gap_cell
 from aries_lib.metrics import Evaluation, interval, paired_test
 from aries_lib.study.parameters import EXTERNAL, short_name
 from aries_lib.study.records import Record
@@ -43,8 +43,7 @@ def _ranked(systems: dict[tuple[str, str, str], list[Evaluation]]) -> list[Row]:
     for key in order:
         (task, model, profile), own, behind = key, estimates[key], Cell("")
         if key != order[0] and systems[key][0].test_set == systems[order[0]][0].test_set:
-            gap = paired_test(systems[key], systems[order[0]])
-            behind = Cell(signed(100 * gap.value), f"{signed(100 * gap.low)} to {signed(100 * gap.high)}")
+            behind = gap_cell(paired_test(systems[key], systems[order[0]]))
         system = (
             Cell(model, "added by a user")
             if task == EXTERNAL

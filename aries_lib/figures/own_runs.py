@@ -6,12 +6,13 @@ from pathlib import Path
 from aries_lib.corpora.registry import SAMPLES
 from aries_lib.figures.board import Board
 from aries_lib.figures.heatmaps import heatmap
-from aries_lib.figures.markup import Paragraph, Picture, Table
+from aries_lib.figures.markup import Cell, Paragraph, Picture, Row, Table, estimate_cell
 from aries_lib.figures.relation_tables import in_dataset_table
 from aries_lib.figures.status import runs_table
 from aries_lib.figures.tagging_board import TaggingBoard
 from aries_lib.figures.tagging_tables import taggers_table
-from aries_lib.study.records import Record, TaggingRecord, all_records
+from aries_lib.study.parameters import short_name
+from aries_lib.study.records import Record, TaggingRecord, TrialRecord, all_records
 
 _SAMPLE_NOTE = (
     "These runs use the built-in sample, which is model-written and model-labelled, and has four test documents a "
@@ -37,3 +38,14 @@ def own_runs(folder: Path | None) -> Iterator[Paragraph | Picture | Table]:
         taggers = TaggingBoard((record for record in own if isinstance(record, TaggingRecord)), label)
         for size in taggers.sizes if taggers.systems else []:
             yield taggers_table(taggers, taggers.systems, size, "test" if tested else "dev")
+        yield from (_trials_table(record) for record in own if isinstance(record, TrialRecord))
+
+
+def _trials_table(record: TrialRecord) -> Table:
+    sets = dict.fromkeys((own.corpus, own.subset) for trial in record.trials for own in trial.evaluations)
+    rows: list[Row] = [
+        [trial.name, *(estimate_cell([own]) if (own := record.evaluation(*key, trial.name)) else "" for key in sets)]
+        for trial in record.trials
+    ]
+    caption = f"{record.parameters}: macro-F1 in percent, or on whole documents link F1, with 95% intervals."
+    return Table(caption, ["", *(Cell(short_name(corpus), subset) for corpus, subset in sets)], rows)

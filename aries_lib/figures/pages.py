@@ -7,9 +7,10 @@ from aries_lib.corpora.registry import ARIES_CORPORA
 from aries_lib.corpora.tagged import ARGUMENT_CORPORA, CONLL
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.tagging_board import TaggingBoard
+from aries_lib.figures.trial_board import TrialBoard
 from aries_lib.study.folders import published_folder, runs_folder
 from aries_lib.study.parameters import BASELINE, EXTERNAL
-from aries_lib.study.records import Record, load_records, load_tagging_records
+from aries_lib.study.records import Record, load_records, load_tagging_records, load_trial_records
 
 ENCODER = SystemKey("seqcls", "distilbert/distilroberta-base")
 MAJORITY, TFIDF, DISTANCE = (SystemKey(BASELINE, name) for name in ("majority", "tfidf", "distance"))
@@ -30,6 +31,10 @@ def tagging_board(profile: str = "cpu") -> TaggingBoard:
     known = {ARGUMENT_CORPORA, *((name,) for name in (*ARGUMENT_CORPORA, CONLL))}
     records = [own for own in load_tagging_records(results_folder()) if own.parameters.corpora in known]
     return TaggingBoard(records, profile, ARGUMENT_CORPORA)
+
+
+def trial_board() -> TrialBoard:
+    return TrialBoard(load_trial_records(results_folder()), "cpu")
 
 
 def own_folder() -> Path | None:

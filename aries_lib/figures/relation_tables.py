@@ -22,7 +22,7 @@ def starred_cell(evaluations: list[Evaluation]) -> Cell:
     return estimate_cell(evaluations, mark="*" * any(own.collapsed for own in evaluations))
 
 
-def _heading(board: Board, system: SystemKey) -> Cell:
+def system_heading(board: Board, system: SystemKey) -> Cell:
     if system.task == BASELINE:
         return Cell(system.model, "baseline")
     seeds = seeds_note(len(board.runs(system, corpus)) for corpus in board.corpora)
@@ -49,7 +49,7 @@ def in_dataset_table(board: Board, subset: Subset = "test", *, paper: bool = Fal
             starred_cell(board.cell(system, name, name, subset)) if name in own else NOT_APPLICABLE
             for name in board.corpora
         ]
-        rows.append([_heading(board, system), *cells, estimate_cell(board.in_dataset(system, own, subset))])
+        rows.append([system_heading(board, system), *cells, estimate_cell(board.in_dataset(system, own, subset))])
         if paper and system.task != BASELINE:
             rows.append(_paper_row(board, system, "ID"))
     where = {"test": "test split", "matched": "distance-matched set", "dev": "development pairs"}[subset]
@@ -70,7 +70,7 @@ def cross_dataset_table(board: Board, *, paper: bool = False) -> Table | Paragra
             else NOT_APPLICABLE
             for name in board.corpora
         ]
-        rows.append([_heading(board, system), *cells, percent(board.mean_cross_dataset(system))])
+        rows.append([system_heading(board, system), *cells, percent(board.mean_cross_dataset(system))])
         if paper and system.task != BASELINE:
             rows.append(_paper_row(board, system, "CD"))
     caption = f"Mean macro-F1 in percent on the other corpora, by training corpus, {board.profile} profile."

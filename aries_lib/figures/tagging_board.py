@@ -92,8 +92,3 @@ class TaggingBoard:
             if len(means := [mean(own) for own in zip(*seeds, strict=False)]) > 1:
                 spreads.append(max(means) - min(means))
         return max(spreads, default=None)
-
-
-def whole(cells: Sequence[Sequence[SpanEvaluation]]) -> list[SpanEvaluation]:
-    """Empty unless every cell was run, since a mean over some of them would pass for the whole."""
-    return [own for cell in cells for own in cell] if all(cells) else []

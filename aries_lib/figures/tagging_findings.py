@@ -6,10 +6,10 @@ from statistics import mean
 
 from aries_lib.components.settings import FINETUNE, MTL, STL
 from aries_lib.corpora.tagged import SIZES
-from aries_lib.figures.board import SystemKey
+from aries_lib.figures.board import SystemKey, whole
 from aries_lib.figures.claims import claim_row
 from aries_lib.figures.markup import NOT_RUN, Cell, Paragraph, Row, Table, percent
-from aries_lib.figures.tagging_board import LADDER, LARGEST, Point, TaggingBoard, whole
+from aries_lib.figures.tagging_board import LADDER, LARGEST, Point, TaggingBoard
 from aries_lib.figures.verdicts import Verdict, comparison_sentence
 from aries_lib.metrics import SpanEvaluation, interval, paired_test
 from aries_lib.metrics.intervals import Estimate, metric_difference
@@ -107,8 +107,7 @@ def rankings_table(board: TaggingBoard) -> Table:
             rows.append([name, *[NOT_RUN] * 5])
             continue
         winners = [max(largest, key=lambda own: own.score(metric)).system for metric in _SCORES]
-        reversals = _reversed(points)
-        counts = len(_contests(points)), len(reversals), sum(_is_clear(*two) for two in reversals)
+        counts = reversal_counts(points)
         rows.append([name, *map(str, counts), *(Cell(short_name(own.model), own.task) for own in winners)])
     header: Row = [
         "",
@@ -125,10 +124,10 @@ def rankings_table(board: TaggingBoard) -> Table:
     return Table(caption, header, rows, prose=True, name="rankings")
 
 
-def reversal_counts(board: TaggingBoard) -> tuple[int, int, int]:
+def reversal_counts(points: Sequence[Point]) -> tuple[int, int, int]:
     """Of the contests, those that the two scores decide differently, and those of them that are beyond noise."""
-    reversals = _reversed(board.points())
-    return len(_contests(board.points())), len(reversals), sum(_is_clear(*two) for two in reversals)
+    reversals = _reversed(points)
+    return len(_contests(points)), len(reversals), sum(_is_clear(*two) for two in reversals)
 
 
 def sharpest_reversal(board: TaggingBoard) -> Paragraph:

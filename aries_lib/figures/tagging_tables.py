@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from aries_lib.components.settings import FINETUNE, MTL, STL
 from aries_lib.corpora.tagged import CONLL, FULL
-from aries_lib.figures.board import SystemKey, whole_mean
+from aries_lib.figures.board import SystemKey, whole, whole_mean
 from aries_lib.figures.markup import NOT_RUN, Cell, Row, Table, estimate_cell, percent, seeds_note
 from aries_lib.figures.paper import joshi_scores
-from aries_lib.figures.tagging_board import ELMO_RUNGS, LADDER, LARGEST, TaggingBoard, whole
+from aries_lib.figures.tagging_board import ELMO_RUNGS, LADDER, LARGEST, TaggingBoard
 from aries_lib.metrics import SpanEvaluation
 from aries_lib.metrics.spans import OUTCOMES
 from aries_lib.study.parameters import short_name
@@ -30,7 +30,9 @@ def best_taggers_table(board: TaggingBoard, metric: str) -> Table:
     rows: list[Row] = []
     for task in (STL, MTL):
         theirs = joshi_scores(metric, task)
-        rows.append(_scores_row(Cell(task, "best rung"), board.best_cells(task), metric))
+        cells = board.best_cells(task)
+        note = ", ".join(filter(None, ["best rung", seeds_note(map(len, cells))]))
+        rows.append(_scores_row(Cell(task, note), cells, metric))
         scores = [*(theirs[name] for name in board.corpora), whole_mean(theirs.values())]
         rows.append([Cell(whose, task), *map(percent, scores)])
     caption = (
@@ -74,13 +76,14 @@ def control_table(board: TaggingBoard) -> Table:
     sets = {
         f"argument components, mean of {len(board.corpora)} corpora": (
             LARGEST,
-            whole([board.cell(system, name) for name in board.corpora]),
+            [board.cell(system, name) for name in board.corpora],
         ),
-        "named entities, CoNLL-2003 cut": (LARGEST, board.cell(system, CONLL)),
-        "named entities, CoNLL-2003": (FULL, board.cell(system, CONLL, FULL)),
+        "named entities, CoNLL-2003 cut": (LARGEST, [board.cell(system, CONLL)]),
+        "named entities, CoNLL-2003": (FULL, [board.cell(system, CONLL, FULL)]),
     }
     rows: list[Row] = [
-        [name, size, *(estimate_cell(own, metric) for metric in METRIC_NAMES)] for name, (size, own) in sets.items()
+        [Cell(name, seeds_note(map(len, cells))), size, *(estimate_cell(whole(cells), own) for own in METRIC_NAMES)]
+        for name, (size, cells) in sets.items()
     ]
     caption = f"Test scores in percent of one tagger, {system}, {_INTERVALS}."
     return Table(caption, ["task", "training words", *METRIC_NAMES.values()], rows, name="control")

@@ -6,10 +6,10 @@ from statistics import mean
 from typing import Literal
 
 from aries_lib.figures.board import Board, SystemKey
-from aries_lib.figures.markup import Paragraph
+from aries_lib.figures.markup import NOT_RUN, Cell, Paragraph
 from aries_lib.metrics import Evaluation
 from aries_lib.metrics.evaluation import Subset
-from aries_lib.metrics.intervals import Estimate, difference
+from aries_lib.metrics.intervals import Estimate, System, difference
 from aries_lib.study.parameters import BASELINE, short_name
 
 Setting = Literal["in-dataset", "matched", "cross-dataset"]
@@ -47,6 +47,21 @@ def signed(value: float) -> str:
 
 def points(gap: Estimate) -> str:
     return f"{signed(100 * gap.value)} points (95% interval {signed(100 * gap.low)} to {signed(100 * gap.high)})"
+
+
+def gap_cell(gap: Estimate | None) -> Cell:
+    """A difference in points, over its interval."""
+    if gap is None:
+        return Cell(NOT_RUN)
+    return Cell(signed(100 * gap.value), f"{signed(100 * gap.low)} to {signed(100 * gap.high)}")
+
+
+def plain_comparison(first: System, second: System, ours: str, theirs: str, *, seeded: bool = False) -> Paragraph:
+    """For systems that no seed moves. If one is `seeded`, the spread between its seeds is taken as unknown."""
+    if not (first and second):
+        return Paragraph(f"{ours} and {theirs} were not both run on every corpus.".capitalize())
+    verdict = Verdict(difference(first, second), None if seeded else 0)
+    return comparison_sentence(verdict, ours, theirs, len({own.corpus for own in first}))
 
 
 def _whole_seeds(board: Board, system: SystemKey, setting: Setting, corpora: Sequence[str]) -> list[list[Evaluation]]:
@@ -90,11 +105,12 @@ def compare(board: Board, first: SystemKey, second: SystemKey, setting: Setting 
 
 def comparison_sentence(verdict: Verdict, ours: str, theirs: str, corpora: int) -> Paragraph:
     seeds = f"the {100 * (verdict.spread or 0):.1f} points between seeds"
+    beyond = f", by more than {seeds}" if verdict.spread else ""
     sentence = {
         NOISE: "That cannot be told from noise.",
         ONE_SEED: "The interval leaves out zero, but without a second seed this is not yet a finding.",
         WITHIN_SEEDS: f"That is within {seeds}, and so not a finding.",
-        AHEAD: f"So {ours} is ahead, by more than {seeds}.",
-        BEHIND: f"So {theirs} is ahead, by more than {seeds}.",
+        AHEAD: f"So {ours} is ahead{beyond}.",
+        BEHIND: f"So {theirs} is ahead{beyond}.",
     }[verdict.outcome]
     return Paragraph(f"Over {corpora} corpora, {ours} minus {theirs} is {points(verdict.gap)}. {sentence}")

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from aries_lib.errors import AriesError
 from aries_lib.label_mapping import relation_mapping, unknown_label
-from aries_lib.labels import IGNORE, SPLIT_NAMES, SYNONYMS
-from aries_lib.tables import named, read_columns
+from aries_lib.labels import IGNORE, SYNONYMS
+from aries_lib.tables import named, read_columns, repeated_id, rows_by_id, split_names
 
 # An export that has gained a column of predictions still has its gold labels under `label`.
 _PREDICTED = {"id": ("id",), "label": ("predicted", "prediction", "predicted_label", "pred", "label")}
@@ -48,21 +48,10 @@ def _labels(path: Path, lines: list[int], cells: list[str]) -> list[str]:
     return list(map(meanings.__getitem__, cells))
 
 
-def _repeated(path: Path, number: int, name: str, first: int) -> AriesError:
-    return AriesError(f"{path}, line {number}: the id {name!r} is on line {first} too. Keep one row for each pair.")
-
-
 def read_gold(path: Path) -> Gold:
     """Without a `document` column, each pair is a document of its own."""
     lines, (ids, labels, documents, splits) = read_columns(path, named("id", "label"), named("document", "split"))
-    rows = dict(zip(ids, range(len(ids)), strict=True))
-    if len(rows) < len(ids):
-        first = next(row for row, name in enumerate(ids) if rows[name] != row)
-        raise _repeated(path, lines[rows[ids[first]]], ids[first], lines[first])
-    parts = {cell: SPLIT_NAMES.get(cell.lower(), "") for cell in dict.fromkeys(splits)}
-    for cell in (cell for cell, part in parts.items() if cell and not part):
-        raise AriesError(f"{path}, line {lines[splits.index(cell)]}: unknown split {cell!r}. Use train, dev or test.")
-    splits = list(map(parts.__getitem__, splits))
+    rows, splits = rows_by_id(path, lines, ids), split_names(path, lines, splits)
     return Gold(str(path), rows, _labels(path, lines, labels), documents if documents[0] else ids, splits, lines)
 
 
@@ -77,7 +66,7 @@ def _read_predictions(gold: Gold, path: Path) -> tuple[NDArray[np.intp], list[st
         )
     for row in np.flatnonzero(np.bincount(rows) > 1)[:1]:
         first, second = np.flatnonzero(rows == row)[:2]
-        raise _repeated(path, lines[second], names[first], lines[first])
+        raise repeated_id(path, names[first], lines[second], lines[first])
     return rows, _labels(path, lines, labels)
 
 

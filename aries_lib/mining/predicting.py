@@ -10,7 +10,7 @@ from aries_lib.files import read_text, write_text
 from aries_lib.mining.description import FILE_NAME, Description, read_description
 from aries_lib.mining.outputs import aif_json, graph_page
 from aries_lib.spreadsheet import csv_text
-from aries_lib.tables import SUFFIXES, has_header, named, read_table
+from aries_lib.tables import SUFFIXES, has_header, named, pair_ids, read_columns
 
 MAX_WORDS = 50_000
 _TEXTS = named("premise", "conclusion")
@@ -34,18 +34,14 @@ def predict_file(folder: Path, source: Path, output: Path | None, device: str) -
 def _label_pairs(folder: Path, description: Description, source: Path, targets: list[Path], device: str) -> str:
     if not description.classes:
         raise AriesError(f"{folder} was trained on CoNLL files, and so cannot label pairs. Give it plain text.")
-    rows, lines = [], dict[str, int]()
-    for count, (number, (premise, conclusion, name)) in enumerate(read_table(source, _TEXTS, named("id")), 1):
-        if (first := lines.setdefault(name or str(count), number)) != number:
-            raise AriesError(f"{source}, line {number}: the id {name!r} is on line {first} too. Give each its own id.")
-        rows.append((name or str(count), premise, conclusion))
+    lines, (premises, conclusions, ids) = read_columns(source, _TEXTS, named("id"))
+    pairs = pd.DataFrame({"id": pair_ids(source, lines, ids), "premise": premises, "conclusion": conclusions})
 
     from aries_lib.mining.miner import load_miner
     from aries_lib.relations.training import pair_logits
 
     classifier = load_miner(folder, description, device, with_tagger=False).classifier
     assert classifier is not None
-    pairs = pd.DataFrame(rows, columns=["id", "premise", "conclusion"])
     chances = softmax(pair_logits(classifier, pairs), 1)
     pairs = pairs.assign(
         label=[classifier.classes[own] for own in chances.argmax(1)], confidence=chances.max(1).round(3)

@@ -45,14 +45,17 @@ def resolve_trial(task: str, given: Mapping[str, Any]) -> AuditParameters | Tran
     if task in (AUDIT, STRUCTURE):
         train = tests = (str(given.get("train", train[0])),)
     else:
+        tests_follow_train = tests == train
         if "train" in given:
             train = listed(given["train"])
         if "tests" in given:
             tests = listed(given["tests"])
-        elif task == POOLED and not system.tests:
+        elif tests_follow_train:
             tests = train
         if task == LEFT_OUT and "train" not in given:
             train = tuple(name for name in system.corpora or part.corpora if name not in tests)
+    for key in (key for key, names in (("train", train), ("tests", tests)) if not names):
+        raise AriesError(f"{key} names no corpus. Give at least one, with commas between several.")
     for name in (*train, *tests):
         check_source(name)
         if not applicable([name], task, model):

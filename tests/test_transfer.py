@@ -1,0 +1,162 @@
+"""Frozen models' features, and the system over them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.linear_model import Ridge
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+
+from aries_lib.errors import AriesError
+from aries_lib.frozen.encoders import SentenceEncoder, load_encoder
+from aries_lib.frozen.store import stored
+from aries_lib.metrics import score_relations
+from aries_lib.relations import load_pairs
+from aries_lib.study.grid import expand, select
+from aries_lib.study.profiles import load_profile
+from aries_lib.transfer import TransferSettings, fit_transfer, probes
+from aries_lib.transfer.examples import Examples
+from aries_lib.transfer.heads import LINEAR, Member, fit_head
+
+TOWN, HEALTH, SCHOOL = (load_pairs(f"sample-{name}") for name in ("town", "health", "school"))
+PREMISES, CONCLUSIONS = (
+    ["It rains.", "The old bridge is rusting through in places."],
+    ["Close the road now.", "Mend it."],
+)
+
+
+@pytest.fixture(autouse=True)
+def in_float32(monkeypatch):
+    monkeypatch.setattr("aries_lib.frozen.encoders.has_bfloat16", lambda device: False)
+
+
+@pytest.mark.parametrize("family", ["bert-nli", "bart-nli"])
+def test_an_inference_models_scores_are_its_own_whatever_shares_the_batch(tiny_models, family):
+    folder = tiny_models[family]
+    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForSequenceClassification.from_pretrained(folder)
+    encoder = load_encoder(folder)
+    together = encoder.blocks(PREMISES, CONCLUSIONS)
+    for row, texts in enumerate(zip(PREMISES, CONCLUSIONS, strict=True)):
+        with torch.no_grad():
+            theirs = model(**tokenizer(*texts, return_tensors="pt")).logits.log_softmax(1)[0].numpy()
+        assert together.scores[row] == pytest.approx(theirs, abs=1e-3)
+        alone = encoder._compute([texts])[0]
+        assert np.hstack([own[row] for own in together.states[:6]]) == pytest.approx(alone[:-3], abs=5e-3)
+    assert np.isfinite(encoder.blocks(["</s> [SEP]", "", "word " * 900], ["a", "b", ""]).scores).all()
+
+
+def test_a_sentence_vector_is_the_mean_of_the_last_layer(tiny_models):
+    tokenizer, model = (kind.from_pretrained(tiny_models["bert"]) for kind in (AutoTokenizer, AutoModel))
+    with torch.no_grad():
+        theirs = model(**tokenizer(PREMISES[0], return_tensors="pt")).last_hidden_state[0].mean(0).numpy()
+    assert SentenceEncoder(tiny_models["bert"])(PREMISES)[0] == pytest.approx(theirs / np.linalg.norm(theirs), abs=1e-3)
+
+
+def test_a_vector_is_computed_once_for_each_source_and_a_damaged_store_is_named(tmp_path):
+    asked = []
+
+    def lengths(inputs):
+        asked.extend(inputs)
+        return np.array([list(map(len, own)) for own in inputs], dtype=np.float16)
+
+    assert stored("a", [("ab", "c"), ("a", "bc"), ("ab", "c")], lengths).tolist() == [[2, 1], [1, 2], [2, 1]]
+    assert stored("a", [("a", "bc"), ("", "")], lengths).tolist() == [[1, 2], [0, 0]]
+    stored("b", [("a", "bc")], lengths)
+    assert asked == [("ab", "c"), ("a", "bc"), ("", ""), ("a", "bc")]
+    for path in (tmp_path / "cache").glob("*.sqlite"):
+        path.write_text("not a database " * 99)
+    with pytest.raises(AriesError, match=r"\.sqlite: .*Delete it"):
+        stored("a", [("a", "bc")], lengths)
+
+
+def test_the_probes_ridges_are_scikit_learns():
+    rng = np.random.default_rng(0)
+    inputs, answers, weights, rows = (
+        rng.normal(size=(80, 6)),
+        rng.random(80) < 0.3,
+        rng.random(80),
+        rng.random(80) < 0.8,
+    )
+    ours = probes._ridges(np.c_[inputs, np.ones(80)], answers, weights, rows)
+    for column, penalty in zip(ours.T, probes._PENALTIES, strict=True):
+        theirs = Ridge(penalty).fit(inputs[rows], answers[rows], weights[rows] / weights[rows].sum())
+        assert column == pytest.approx([*theirs.coef_, theirs.intercept_], abs=1e-5)
+
+
+def table_of(*corpora):
+    frames = [own.pairs[own.pairs["split"] != "test"].assign(corpus=own.name) for own in corpora]
+    return pd.concat(frames, ignore_index=True)
+
+
+@pytest.mark.parametrize(("for_unseen", "apart"), [(True, "corpus"), (False, "document")])
+def test_no_fold_answers_for_what_it_learnt_from(for_unseen, apart):
+    examples = Examples(table := table_of(TOWN, HEALTH, SCHOOL), for_unseen)
+    everything = np.full(len(table), True)
+    for folds, asked in (
+        (examples.stacking_folds(), everything),
+        (examples.choosing_folds(everything), ~examples.trains),
+    ):
+        assert (sum(answered for _, answered in folds) == asked).all()
+        for learnt, answered in folds:
+            assert set(table.loc[learnt, "split"]) == {"train"}
+            assert not set(table.loc[learnt, apart]) & set(table.loc[answered, apart])
+
+
+def test_a_cue_that_serves_only_known_corpora_is_chosen_only_for_them():
+    table, rng = table_of(TOWN, HEALTH, SCHOOL), np.random.default_rng(0)
+    related = (table["label"] != "neutral").to_numpy(float)[:, None]
+    groups = {
+        "local": pd.get_dummies(table["corpus"]).to_numpy() * (2 * related - 1),
+        "general": related + rng.normal(0, 0.6, related.shape),
+    }
+    candidates = {name: [Member(LINEAR, (name,))] for name in groups}
+    heads = [fit_head(candidates, groups, Examples(table, own), np.full(len(table), True)) for own in (False, True)]
+    assert [head.name for head in heads] == ["local", "general"]
+
+    dev, predicted = table["split"] == "dev", pd.Series(heads[0].predict(groups))
+    scores = [
+        score_relations(list(own["label"]), list(predicted[own.index]), TOWN.classes)["macro_f1"]
+        for _, own in table[dev].groupby("corpus")
+    ]
+    assert heads[0].tried["local"] == pytest.approx(np.mean(scores), abs=1e-6)
+
+
+def test_the_system_reads_no_test_split_no_link_and_in_a_view_only_its_own_evidence(tiny_models):
+    def fitted(*corpora):
+        settings = TransferSettings(sentence_model=tiny_models["bert"])
+        return fit_transfer(tiny_models["bert-nli"], corpora, settings, for_unseen=True)
+
+    def bare(data):
+        documents = {
+            name: replace(
+                own, links=(), otherwise_related=frozenset(), units=tuple(replace(u, kind="") for u in own.units)
+            )
+            for name, own in data.documents.items()
+        }
+        return replace(data, documents=documents, pairs=data.pairs[data.pairs["split"] != "test"], matched=None)
+
+    pairs = SCHOOL.pairs
+    system = fitted(TOWN, HEALTH)
+    predicted = system.predict(SCHOOL, pairs)
+    assert fitted(bare(TOWN), bare(HEALTH)).predict(bare(SCHOOL), pairs.drop(columns="label")) == predicted
+    assert score_relations(list(pairs["label"]), predicted["plain"], SCHOOL.classes)["macro_f1"] > 0.45
+
+    moved = system.predict(
+        SCHOOL, pairs.assign(premise_unit=pairs["conclusion_unit"], conclusion_unit=pairs["premise_unit"])
+    )
+    reworded = system.predict(SCHOOL, pairs.assign(premise=pairs["conclusion"], conclusion=pairs["premise"]))
+    assert [view for view in predicted if moved[view] == predicted[view]] == ["text-only"]
+    assert [view for view in predicted if reworded[view] == predicted[view]] == ["position-only"]
+    listed = replace(SCHOOL, pairs=pairs.assign(distance=pd.NA))
+    assert system.predict(listed, pairs) == dict.fromkeys(["plain", "text-only"], predicted["text-only"])
+
+
+def test_the_profile_leaves_each_corpus_out_and_meets_mtc2_once():
+    runs = expand(load_profile("cpu"))
+    folds = [run.parameters for run in select(runs, ["task=left-out", "variant=none", "model=bart-large-mnli"])]
+    assert [set(own.trains) ^ set(own.tests) for own in folds] == [set(load_profile("cpu").corpora)] * 8
+    assert len({own.tests for own in folds}) == 8
+    (last,) = (run.parameters for run in runs if "mtc2" in run.parameters.corpora)
+    assert (last, last.tests, "mtc2" in last.trains) == (runs[-1].parameters, ("mtc2",), False)
