@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import AWKWARD_PAIRS, write, write_profile
+from helpers import AWKWARD_PAIRS, aries, write, write_profile
 from sklearn.metrics import f1_score
 
 from aries_lib.audit import AuditSettings, condition_pairs, fit_reader
@@ -177,3 +177,10 @@ def test_what_cannot_be_audited_is_refused_with_a_remedy(tmp_path):
     audit = {"corpora": ["sample-town"], "systems": [{"task": "audit", "model": "tfidf"}]}
     with pytest.raises(AriesError, match=r"mine\.yml: The audit part scores test splits"):
         load_profile(str(write_profile(tmp_path / "mine.yml", corpora=[], audit=audit, development_only=True)))
+
+
+def test_the_runner_reports_a_structure_run_and_does_not_repeat_it(runs):
+    first, again = (aries("run", "--profile", "quick", "--only", "task=structure") for _ in range(2))
+    (record,) = load_trial_records(runs)
+    assert f"link F1 {record.evaluation('sample-town', 'whole').scores['link_f1']:.3f}" in first.stdout
+    assert "1 done already, 0 to run" in again.stdout

@@ -110,7 +110,7 @@ def _follow(pending: Sequence[Job], outcomes: Generator[Outcome, None, None]) ->
 def _summary(record: AnyRecord, published: Sequence[AnyRecord]) -> str:
     """The in-dataset score, and how far it is from the published one."""
     took = _duration(record.seconds)
-    if not (record.trials[0] if isinstance(record, TrialRecord) else record).evaluations:
+    if isinstance(record, TaggingRecord) and not record.evaluations:
         return f"done in {took}"
     name, value, sets = _headline(record)
     summary = f"{name} {value:.3f} in {took}"
@@ -124,7 +124,7 @@ def _headline(record: AnyRecord) -> tuple[str, float, list[tuple[str, ...]]]:
     """A score's name and value, and the sets that it is the mean over."""
     own: System
     if isinstance(record, TrialRecord):
-        own = [one for one in record.trials[0].evaluations if one.subset != "matched"]
+        own = [one for one in (record.trial() or record.trials[0]).evaluations if one.subset != "matched"]
     else:
         homes = record.parameters.corpora if isinstance(record, TaggingRecord) else [record.parameters.train]
         own = [found for name in homes if (found := record.evaluation(name) or record.evaluation(name, "dev"))]
