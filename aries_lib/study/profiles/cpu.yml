@@ -136,11 +136,11 @@ audit:
     # Every condition, with readers for which a new pair costs next to nothing.
     - {task: audit, model: tfidf}
     - &sentences {task: audit, model: sentence-transformers/all-MiniLM-L6-v2, millions: 11}
-    - {task: audit, model: cross-encoder/nli-deberta-v3-xsmall, millions: 21, settings: {conditions: [plain]}}
     - task: audit
-      model: facebook/bart-large-mnli
-      millions: 354
+      model: cross-encoder/nli-deberta-v3-xsmall
+      millions: 21
       settings: &way {conditions: [plain, pair-split, pair-split+all-training, pair-split+all-training+unweighted]}
+    - {task: audit, model: facebook/bart-large-mnli, millions: 354, settings: *way}
     - task: audit
       model: distilbert/distilroberta-base
       millions: 43
