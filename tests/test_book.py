@@ -16,11 +16,14 @@ from aries_lib.errors import AriesError
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.claims import claims_table
 from aries_lib.figures.exports import as_csv, as_latex
+from aries_lib.figures.headline import batch_figure
 from aries_lib.figures.heatmaps import heatmap
 from aries_lib.figures.markup import percent
-from aries_lib.figures.pages import ENCODER, study_board, tagging_board
+from aries_lib.figures.pages import ENCODER, study_board, tagging_board, trial_board
 from aries_lib.figures.paper import paper_matrix
 from aries_lib.figures.relation_tables import in_dataset_table
+from aries_lib.figures.structure_tables import link_f1
+from aries_lib.figures.transfer_tables import VIEWS, mean_score, placed
 from aries_lib.figures.verdicts import compare
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
@@ -81,12 +84,29 @@ def test_the_readme_repeats_the_published_figures():
     spans, tags = (percent(tagging_board().best_mean("stl", metric)) for metric in ("span_f1", "tag_f1"))
     assert f"span F1 of {spans} and a mean tag F1 of {tags}" in readme
 
+    trials = trial_board()
+    pooled, left_out = trials.transfer_pair()
+    assert f"frozen {pooled.name}" in readme
+    for view in ("plain", "text-only"):
+        scores = (
+            mean_score(pooled, view),
+            mean_score(left_out, view),
+            mean_score(left_out, view, "matched", placed(left_out)),
+        )
+        assert "| {} | {} | {} | {} |".format(VIEWS[view], *map(percent, scores)) in readme
+    scores = BOARD.mean_in_dataset(ENCODER), batch_figure(BOARD, ENCODER), batch_figure(BOARD, MAJORITY)
+    assert "{} reads {}, and the majority class has {}".format(*map(percent, scores)) in readme
+    scores = (link_f1(trials.main("structure", subset="whole"), "benchmark", own) for own in ("test", "whole"))
+    assert "link F1 of {} on the benchmark's pairs has {} on".format(*map(percent, scores)) in readme
+
 
 def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp_path):
     (record,) = (own for own in BOARD.runs(ENCODER, "mtc") if own.parameters.seed == 1)
     write_record(record, tmp_path / "mine")
     write_record(changed(record, profile="<i>p", model="<b>$x_$"), tmp_path / "mine")
     write_record(tagging_board().runs(SystemKey("stl", "chars+glove+bert"), "hotel")[0], tmp_path / "mine")
+    for task in ("audit", "structure", "left-out"):
+        write_record(trial_board().lines(task)[0].records[0], tmp_path / "mine")
     site = build_book(tmp_path / "mine", tmp_path).parent
     chapter, own_runs = ((site / "book" / f"{name}.html").read_text() for name in ("in-dataset", "your-runs"))
     assert f"<td>{percent(record.evaluation('mtc').scores['macro_f1'])}<small>" in chapter
