@@ -23,7 +23,7 @@ from aries_lib.figures.pages import ENCODER, study_board, tagging_board, trial_b
 from aries_lib.figures.paper import paper_matrix
 from aries_lib.figures.relation_tables import in_dataset_table
 from aries_lib.figures.structure_tables import link_f1
-from aries_lib.figures.transfer_tables import VIEWS, mean_score, placed
+from aries_lib.figures.transfer_tables import VIEWS, mean_score, placed_corpora
 from aries_lib.figures.verdicts import compare
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
@@ -91,7 +91,7 @@ def test_the_readme_repeats_the_published_figures():
         scores = (
             mean_score(pooled, view),
             mean_score(left_out, view),
-            mean_score(left_out, view, "matched", placed(left_out)),
+            mean_score(left_out, view, "matched", placed_corpora(left_out)),
         )
         assert "| {} | {} | {} | {} |".format(VIEWS[view], *map(percent, scores)) in readme
     scores = BOARD.mean_in_dataset(ENCODER), batch_figure(BOARD, ENCODER), batch_figure(BOARD, MAJORITY)

@@ -2,7 +2,7 @@
 
 from aries_lib.audit.settings import AUDIT, PLAIN, SINGLE_CHANGES, TFIDF, WAY
 from aries_lib.figures.board import Board, whole_mean
-from aries_lib.figures.markup import NOT_RUN, Cell, Paragraph, Row, Table, estimate_cell, percent
+from aries_lib.figures.markup import Cell, Paragraph, Row, Table, estimate_cell, percent
 from aries_lib.figures.paper import paper_scores
 from aries_lib.figures.relation_tables import system_heading
 from aries_lib.figures.trial_board import Line, TrialBoard
@@ -87,7 +87,7 @@ def changes_table(line: Line) -> Table:
     rows: list[Row] = [["this study's protocol", *(estimate_cell(line.over(corpora=own)) for own in columns)]]
     rows += [[words, *(gap_cell(change_gap(line, name, own)) for own in columns)] for name, words in CHANGES.items()]
     caption = f"{line.name}: test macro-F1 in percent, and under it each change in points, with 95% intervals."
-    return Table(caption, ["", *line.corpora, "mean"], rows, name=f"audit-{line.name}")
+    return Table(caption, ["", *line.corpora, "mean"], rows, prose=True, name=f"audit-{line.name}")
 
 
 def clear_changes(board: TrialBoard) -> Paragraph:
@@ -132,38 +132,40 @@ def way_lines(board: TrialBoard) -> list[Line]:
     return [line for line in board.lines(AUDIT) if set(WAY) <= set(line.conditions)]
 
 
+def _shortfalls(line: Line) -> list[Estimate | None]:
+    theirs = paper_figure(line.corpora)
+    steps = [(line.over(condition), metric) for _, condition, metric in (STEPS[0], *STEPS[3:])]
+    ours = (interval(evaluations, metric) if evaluations else None for evaluations, metric in steps)
+    return [own and Estimate(theirs - own.value, theirs - own.high, theirs - own.low) for own in ours]
+
+
 def unexplained_table(board: TrialBoard) -> Table:
-    rows: list[Row] = []
     lines = way_lines(board)
     theirs = paper_figure(lines[0].corpora)
-    for line in lines:
-        gaps = []
-        for _, condition, metric in (STEPS[0], *STEPS[3:]):
-            own = interval(evaluations, metric) if (evaluations := line.over(condition)) else None
-            gaps.append(own and Estimate(theirs - own.value, theirs - own.high, theirs - own.low))
-        rows.append([line.heading, *(gap_cell(own) if own else NOT_RUN for own in gaps)])
+    rows: list[Row] = [[line.heading, *map(gap_cell, _shortfalls(line))] for line in lines]
     header: Row = [
         "",
-        Cell("at the start", "this study's protocol"),
-        Cell("the paper's steps", "split, pairs, weights"),
-        Cell("and if macro-F1", "per batch"),
-        Cell("or weighted F1", "per batch"),
+        Cell("at the start", "our protocol"),
+        Cell("after", "the paper's steps"),
+        Cell("if macro", "per batch"),
+        Cell("if weighted", "per batch"),
     ]
     caption = (
         f"Points that stay unexplained: ARIES's {100 * theirs:.1f} on these corpora minus ours, with 95% intervals."
     )
-    return Table(caption, header, rows, name="unexplained")
+    return Table(caption, header, rows, prose=True, name="unexplained")
+
+
+def unexplained_points(line: Line) -> list[float | None]:
+    """At the start, after the steps that the paper states, and then under each supposition."""
+    return [gap and gap.value for gap in _shortfalls(line)]
 
 
 def unexplained(board: TrialBoard) -> Paragraph:
     line = board.main(AUDIT, WAY[-1])
-    if not (end := line.over(WAY[-1])):
+    if None in (values := unexplained_points(line)):
         return Paragraph("No reader has gone the whole way on every corpus.")
-    theirs = paper_figure(line.corpora)
-    start, stated, batched, weighted = (
-        percent(theirs - interval(own, metric).value)
-        for own, metric in ((line.over(), None), (end, None), (end, "batch_macro_f1"), (end, "batch_weighted_f1"))
-    )
+    start, stated, batched, weighted = map(percent, values)
     return Paragraph(
         f"With {line.name}, our figure starts {start} points under the paper's. After the steps that the paper states, "
         f"{stated} points are unexplained. If scores were also averaged per batch, {batched} would be, or {weighted} "

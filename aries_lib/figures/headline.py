@@ -4,9 +4,10 @@ from html import escape
 
 from matplotlib.figure import Figure
 
-from aries_lib.audit.settings import BENCHMARK, PLAIN, STRUCTURE, TEXT_ONLY
+from aries_lib.audit.settings import AUDIT, BENCHMARK, PLAIN, STRUCTURE, TEXT_ONLY, WAY
 from aries_lib.components.settings import FINETUNE, STL
 from aries_lib.corpora.tagged import CONLL
+from aries_lib.figures.audit_tables import unexplained_points
 from aries_lib.figures.board import Board, SystemKey, whole_mean
 from aries_lib.figures.dumbbells import Scores, describe_dumbbells, draw_dumbbells
 from aries_lib.figures.markup import Html, Picture, percent
@@ -15,7 +16,7 @@ from aries_lib.figures.paper import joshi_scores, paper_scores
 from aries_lib.figures.structure_tables import WHOLE, link_f1
 from aries_lib.figures.tagging_board import LADDER, TaggingBoard
 from aries_lib.figures.tagging_findings import reversal_counts
-from aries_lib.figures.transfer_tables import mean_score
+from aries_lib.figures.transfer_tables import mean_score, placed_corpora
 from aries_lib.figures.trial_board import TrialBoard
 from aries_lib.metrics import interval
 from aries_lib.study.parameters import short_name
@@ -35,6 +36,7 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
     model = short_name(ENCODER.model)
     placed = board.columns(DISTANCE)
     linker, pooled, left_out = trials.main(STRUCTURE, subset=WHOLE), *trials.transfer_pair()
+    audited = trials.main(AUDIT, WAY[-1])
     answers = {
         "How well can a small model name a relation?": (
             "On the corpus it was trained on, {model} has a mean macro-F1 of {}, and TF-IDF has {}. ARIES reports {} "
@@ -54,6 +56,11 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
                 for system in (DISTANCE, ENCODER)
             ],
         ),
+        "Does the protocol explain the distance to ARIES?": (
+            f"On {len(audited.corpora)} corpora, {audited.name} is {{}} points under ARIES's larger model. With its "
+            "split, all the training pairs and no class weights, {} points stay unexplained.",
+            unexplained_points(audited)[:2],
+        ),
         "How much is the scoring?": (
             "Summed up as weighted F1 per batch, the predictions that have {} have {}. Always answering “neutral” "
             "then has {}.",
@@ -66,8 +73,10 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
         ),
         "Can one system serve every corpus?": (
             f"Light heads over a frozen {pooled.name} have {{}} when trained on all eight, and {{}} on a corpus that "
-            "was left out. From the two texts alone, without position or context, they have {} and {}.",
-            [mean_score(line, view) for view in (PLAIN, TEXT_ONLY) for line in (pooled, left_out)],
+            "was left out. From the two texts alone, without position or context, they have {} and {}. With "
+            "neutral pairs matched for distance, the left-out system has {} with context and {} without.",
+            [mean_score(line, view) for view in (PLAIN, TEXT_ONLY) for line in (pooled, left_out)]
+            + [mean_score(left_out, view, "matched", placed_corpora(left_out)) for view in (PLAIN, TEXT_ONLY)],
         ),
         "How well can components be found in running text?": (
             "Joshi et al.'s tagger has a mean span F1 of {} here; they report {}. On named entities, from as many "

@@ -94,4 +94,4 @@ def benchmark_fall(board: TrialBoard) -> Paragraph:
 def text_gain(board: TrialBoard) -> Paragraph:
     line = board.main(STRUCTURE, subset=WHOLE)
     both, position = (line.over(trial, WHOLE) for trial in (PLAIN, POSITION_ONLY))
-    return plain_comparison(both, position, "text and position", "position only", seeded=line.fine_tuned)
+    return plain_comparison(both, position, "“text and position”", "“position only”", seeded=line.fine_tuned)

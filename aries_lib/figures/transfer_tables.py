@@ -31,7 +31,7 @@ VIEWS = {PLAIN: "text and context", TEXT_ONLY: "text only", POSITION_ONLY: "posi
 _TASKS = {POOLED: "Pooled", LEFT_OUT: "Left out"}
 
 
-def placed(line: Line) -> list[str]:
+def placed_corpora(line: Line) -> list[str]:
     return [name for name in line.corpora if CORPORA[name].has_positions]
 
 
@@ -40,23 +40,17 @@ def mean_score(line: Line, view: str = PLAIN, subset: str = "test", corpora: lis
 
 
 def _view_row(line: Line, view: str, subset: str, corpora: list[str]) -> Row:
-    applies = placed(line) if view == POSITION_ONLY else corpora
+    applies = placed_corpora(line) if view == POSITION_ONLY else corpora
     cells = [
-        estimate_cell(line.cell(name, view, subset), mark="*" * (name not in placed(line)))
+        estimate_cell(line.cell(name, view, subset), mark="*" * (name not in placed_corpora(line)))
         if name in applies
         else NOT_APPLICABLE
         for name in corpora
     ]
-    means = [
-        estimate_cell(line.over(view, subset, own)) if set(own) <= set(applies) else NOT_APPLICABLE
-        for own in _mean_columns(line, corpora).values()
-    ]
-    return [Cell(VIEWS[view], "" if view == POSITION_ONLY else line.name), *cells, *means]
-
-
-def _mean_columns(line: Line, corpora: list[str]) -> dict[Cell, list[str]]:
-    without = {Cell("mean", "without amp"): placed(line)} if corpora != placed(line) else {}
-    return {Cell("mean"): corpora} | without
+    overall = estimate_cell(line.over(view, subset, applies))
+    if applies != corpora and overall.text != NOT_RUN:
+        overall = Cell(overall.text, "no amp")
+    return [Cell(VIEWS[view], "" if view == POSITION_ONLY else line.name), *cells, overall]
 
 
 def _reference_row(board: Board, system: SystemKey, line: Line, subset: str, corpora: list[str]) -> Row:
@@ -69,31 +63,34 @@ def _reference_row(board: Board, system: SystemKey, line: Line, subset: str, cor
     else:
         # amp's row is left out, as it is scored on two classes.
         scores = {
-            name: whole_mean(board.score(system, other, name) for other in placed(line) if other != name)
+            name: whole_mean(board.score(system, other, name) for other in placed_corpora(line) if other != name)
             for name in corpora
         }
         note = "from one other corpus"
-    means = [whole_mean(map(scores.get, own)) for own in _mean_columns(line, corpora).values()]
-    cells = [percent(own) + "*" * (own is not None and name not in placed(line)) for name, own in scores.items()]
-    return [Cell(short_name(system.model), note), *cells, *map(percent, means)]
+    cells = [
+        percent(own) + "*" * (own is not None and name not in placed_corpora(line)) for name, own in scores.items()
+    ]
+    return [Cell(short_name(system.model), note), *cells, percent(whole_mean(scores.values()))]
 
 
 def transfer_table(trials: TrialBoard, task: str, subset: str, board: Board, references: list[SystemKey]) -> Table:
     lines, main = trials.lines(task), trials.main(task)
-    corpora = main.corpora if subset == "test" else placed(main)
+    corpora = main.corpora if subset == "test" else placed_corpora(main)
     rows = [_view_row(line, view, subset, corpora) for line in lines for view in (PLAIN, TEXT_ONLY)]
     rows.append(_view_row(main, POSITION_ONLY, subset, corpora))
     rows += [_reference_row(board, system, main, subset, corpora) for system in references]
     where = "whole test splits" if subset == "test" else "distance-matched sets"
     caption = f"{_TASKS[task]}: macro-F1 in percent on the {where}, with 95% intervals."
     caption += f" {COLLAPSED_NOTE} amp has no context, so its two rows are one system." * (subset == "test")
-    return Table(caption, ["", *corpora, *_mean_columns(main, corpora)], rows, name=f"{task}-{subset}")
+    if task == LEFT_OUT and references:
+        caption += " A row from one other corpus is a mean over those corpora but amp, on samples of the test pairs."
+    return Table(caption, ["", *corpora, "mean"], rows, name=f"{task}-{subset}")
 
 
 def view_gap(trials: TrialBoard, task: str, first: str, second: str, subset: str) -> Paragraph:
     line = trials.main(task)
-    ours, theirs = (line.over(view, subset, placed(line)) for view in (first, second))
-    return plain_comparison(ours, theirs, VIEWS[first], VIEWS[second])
+    ours, theirs = (line.over(view, subset, placed_corpora(line)) for view in (first, second))
+    return plain_comparison(ours, theirs, f"“{VIEWS[first]}”", f"“{VIEWS[second]}”")
 
 
 def views_plot(trials: TrialBoard) -> Picture:
@@ -102,7 +99,10 @@ def views_plot(trials: TrialBoard) -> Picture:
     for axes, (task, title) in zip(figure.subplots(2), _TASKS.items(), strict=True):
         line = trials.main(task)
         scores: Scores = {
-            words: (mean_score(line, view, "test", placed(line)), mean_score(line, view, "matched", placed(line)))
+            words: (
+                mean_score(line, view, "test", placed_corpora(line)),
+                mean_score(line, view, "matched", placed_corpora(line)),
+            )
             for view, words in VIEWS.items()
         }
         draw_dumbbells(axes, scores, sides, f"{title}, with {line.name}", "mean macro-F1 (%)")

@@ -59,7 +59,7 @@ def gap_cell(gap: Estimate | None) -> Cell:
 def plain_comparison(first: System, second: System, ours: str, theirs: str, *, seeded: bool = False) -> Paragraph:
     """For systems that no seed moves. If one is `seeded`, the spread between its seeds is taken as unknown."""
     if not (first and second):
-        return Paragraph(f"{ours} and {theirs} were not both run on every corpus.".capitalize())
+        return Paragraph(f"{ours} and {theirs} were not both run on every corpus.")
     verdict = Verdict(difference(first, second), None if seeded else 0)
     return comparison_sentence(verdict, ours, theirs, len({own.corpus for own in first}))
 
