@@ -17,6 +17,8 @@ from aries_lib.relations.baselines import Features, word_features
 from aries_lib.relations.data import RelationData, require_pairs
 
 _INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0)
+# With nothing to make up for rare classes, a head must fit closely to predict them at all.
+_UNWEIGHTED_INVERSE_PENALTIES = (1.0, 3.0, 10.0, 30.0, 100.0)
 # How far a class's rarity is made up for: not at all, up to wholly.
 _BALANCES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
@@ -90,7 +92,7 @@ def _linear(
     seen, met = (np.log([(own["label"] == label).sum() + 1 for label in classes]) for own in (train, dev))
     inputs, dev_inputs, dev_labels = features(train), features(dev), list(dev["label"])
     options = []
-    for penalty in _INVERSE_PENALTIES:
+    for penalty in _INVERSE_PENALTIES if weighted else _UNWEIGHTED_INVERSE_PENALTIES:
         head = LogisticRegression(C=penalty, max_iter=1000).fit(inputs, list(train["label"]))
         logits = head.predict_log_proba(dev_inputs)
         for balance in _BALANCES if weighted else (None,):

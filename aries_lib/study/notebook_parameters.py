@@ -10,10 +10,11 @@ from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.relations.settings import Settings
 from aries_lib.study.grid import applicable, default_tests
 from aries_lib.study.parameters import BASELINE, STUDY_OF, TAGGING_TASKS, Parameters, Sampling, short_name
-from aries_lib.study.profile_schema import Profile, System
+from aries_lib.study.profile_schema import System
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.tagging_parameters import tagging_parameter_names
 from aries_lib.study.trial_parameters import trial_parameter_names
+from aries_lib.study.variants import systems_for
 from aries_lib.validation import listed, validated
 
 _SHARED = ("profile", "model", "variant", "train", "tests", "seed", *Sampling.model_fields, "results")
@@ -46,7 +47,7 @@ def given_values(task: str, namespace: Mapping[str, Any]) -> dict[str, Any]:
 def resolve(task: str, given: Mapping[str, Any]) -> Parameters:
     """Fill in from the profile whatever was not given. A departure from it is named in `variant`."""
     profile = load_profile(str(given.get("profile", "quick")))
-    system = _system(profile, task, given.get("model"), str(given.get("variant", "")))
+    system = _system(systems_for(profile.name, profile.systems, task, given), task, given.get("model"))
     train = str(given.get("train", applicable(profile.corpora, task, system.model)[0]))
     tests = list(listed(given.get("tests", default_tests(profile, system))))
     if "tests" not in given and train not in tests:
@@ -72,13 +73,7 @@ def resolve(task: str, given: Mapping[str, Any]) -> Parameters:
     return chosen.model_copy(update={"variant": "+".join(filter(None, [system.variant, *changes]))})
 
 
-def _system(profile: Profile, task: str, model: Any, variant: str) -> System:
-    systems = [system for system in profile.systems if system.task == task]
-    if not systems:
-        raise AriesError(f"The profile {profile.name} has no system for {task}. Choose another profile.")
-    if not any(system.variant == variant for system in systems):
-        raise unknown_choice("variant", variant, dict.fromkeys(system.variant for system in systems))
-    systems = [system for system in systems if system.variant == variant]
+def _system(systems: list[System], task: str, model: Any) -> System:
     if model is None:
         return systems[0]
     exact = [system for system in systems if model in (system.model, system.architecture)]

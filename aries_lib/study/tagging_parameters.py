@@ -5,10 +5,10 @@ from typing import Any
 
 from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL, TaggerSettings, embeddings_of
 from aries_lib.corpora.tagged import check_tagged_source
-from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.errors import unknown_choice
 from aries_lib.study.parameters import TaggingParameters, short_name
 from aries_lib.study.profiles import load_profile
-from aries_lib.validation import validated
+from aries_lib.study.variants import systems_for, with_given_settings
 
 _SHARED = ("profile", "model", "variant", "train", "size", "seed", "results")
 # The settings that only one kind of tagger reads.
@@ -27,12 +27,8 @@ def resolve_tagging(task: str, given: Mapping[str, Any]) -> TaggingParameters:
     """Fill in from the profile whatever was not given. A departure from it is named in `variant`."""
     profile = load_profile(str(given.get("profile", "quick")))
     part = profile.components
-    if part is None or not (systems := [system for system in part.systems if system.task == task]):
-        raise AriesError(f"The profile {profile.name} has no system for {task}. Choose another profile.")
-    variants = dict.fromkeys(system.variant for system in systems)
-    if (variant := str(given.get("variant", ""))) not in variants:
-        raise unknown_choice("variant", variant, variants)
-    systems = [system for system in systems if system.variant == variant]
+    systems = systems_for(profile.name, part.systems if part else (), task, given)
+    assert part is not None
 
     model = str(given.get("model", systems[0].model))
     model = next((own.model for own in systems if model == short_name(own.model)), model)
@@ -56,7 +52,4 @@ def resolve_tagging(task: str, given: Mapping[str, Any]) -> TaggingParameters:
 
     seed = given.get("seed", (system.seeds or part.seeds)[0])
     plain = profile.tagging_parameters(system.model_copy(update={"model": model}), corpora, size, seed)
-    changed = {name: value for name, value in given.items() if name in TaggerSettings.model_fields}
-    settings = validated(TaggerSettings, dict(plain.settings) | changed, "Wrong parameter")
-    changes = [f"{name}={value}" for name, value in settings if value != getattr(plain.settings, name)]
-    return plain.model_copy(update={"settings": settings, "variant": "+".join(filter(None, [variant, *changes]))})
+    return with_given_settings(plain, given)

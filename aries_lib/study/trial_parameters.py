@@ -1,16 +1,18 @@
 """From the parameters of an audit's or a transfer's notebook to its run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from aries_lib.audit.settings import AUDIT, STRUCTURE, TFIDF
 from aries_lib.corpora.store import check_source
-from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.errors import AriesError
 from aries_lib.study.grid import applicable, trial_folds
 from aries_lib.study.parameters import STUDY_OF, AuditParameters, TransferParameters, short_name
+from aries_lib.study.profile_schema import AuditSystem, TransferSystem
 from aries_lib.study.profiles import load_profile
+from aries_lib.study.variants import systems_for, with_given_settings
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
-from aries_lib.validation import listed, validated
+from aries_lib.validation import listed
 
 _CAPS = ("train_pairs", "dev_pairs")
 _OWN = {
@@ -28,12 +30,9 @@ def resolve_trial(task: str, given: Mapping[str, Any]) -> AuditParameters | Tran
     """Fill in from the profile whatever was not given. A departure from it is named in `variant`."""
     profile = load_profile(str(given.get("profile", "quick")))
     part = profile.parts.get(STUDY_OF[task])
-    if part is None or not (systems := [system for system in part.systems if system.task == task]):
-        raise AriesError(f"The profile {profile.name} has no system for {task}. Choose another profile.")
-    variants = dict.fromkeys(system.variant for system in systems)
-    if (variant := str(given.get("variant", ""))) not in variants:
-        raise unknown_choice("variant", variant, variants)
-    systems = [system for system in systems if system.variant == variant]
+    listed_systems: Sequence[AuditSystem | TransferSystem] = part.systems if part else ()
+    systems = systems_for(profile.name, listed_systems, task, given)
+    assert part is not None
     model = str(given.get("model", systems[0].model))
     if model == TFIDF and task in (POOLED, LEFT_OUT):
         raise AriesError(f"{task} needs a pretrained model. Try {systems[0].model}.")
@@ -64,12 +63,4 @@ def resolve_trial(task: str, given: Mapping[str, Any]) -> AuditParameters | Tran
             raise AriesError(f"{name} cannot be both trained on and left out. Take it out of train or of tests.")
 
     plain = profile.trial_parameters(system, train, tests, given.get("seed", part.seeds[0]))
-    kind = type(plain.settings)
-    changed = {name: value for name, value in given.items() if name in kind.model_fields}
-    settings = validated(kind, dict(plain.settings) | changed, "Wrong parameter")
-    changes = [
-        f"{name}={','.join(value) if isinstance(value, tuple) else value}"
-        for name, value in settings
-        if value != getattr(plain.settings, name)
-    ]
-    return plain.model_copy(update={"settings": settings, "variant": "+".join(filter(None, [variant, *changes]))})
+    return with_given_settings(plain, given)
