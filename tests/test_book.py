@@ -11,8 +11,10 @@ import pytest
 from helpers import PROJECT, real_documents, write
 from sklearn.metrics import f1_score
 
+from aries_lib.audit.settings import WAY
 from aries_lib.corpora.registry import ARIES_CORPORA
 from aries_lib.errors import AriesError
+from aries_lib.figures.audit_tables import unexplained_points
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.claims import claims_table
 from aries_lib.figures.exports import as_csv, as_latex
@@ -96,6 +98,7 @@ def test_the_readme_repeats_the_published_figures():
         assert "| {} | {} | {} | {} |".format(VIEWS[view], *map(percent, scores)) in readme
     scores = BOARD.mean_in_dataset(ENCODER), batch_figure(BOARD, ENCODER), batch_figure(BOARD, MAJORITY)
     assert "{} reads {}, and the majority class has {}".format(*map(percent, scores)) in readme
+    assert f"{percent(unexplained_points(trials.main('audit', WAY[-1]))[1])} points stay unexplained" in readme
     scores = (link_f1(trials.main("structure", subset="whole"), "benchmark", own) for own in ("test", "whole"))
     assert "link F1 of {} on the benchmark's pairs has {} on".format(*map(percent, scores)) in readme
 

@@ -69,7 +69,7 @@ def test_each_finding_follows_the_records():
     assert verdicts(agreeing) == ["holds"] * 6
     contrary = board_of(lambda task, rung, _: 0.3 if task == "stl" else 0.0)
     assert verdicts(contrary) == ["holds", NOISE, "fails", "fails", "fails", "fails"]
-    assert reversal_counts(contrary) == (4 * 15, 0, 0)
+    assert reversal_counts(contrary.points()) == (4 * 15, 0, 0)
     assert set(verdicts(TaggingBoard([], "cpu", ARGUMENT_CORPORA))) == {"not run"}
 
 

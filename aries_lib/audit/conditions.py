@@ -34,7 +34,10 @@ def condition_pairs(data: RelationData, name: str, settings: AuditSettings) -> C
     """`data` is split by document."""
     condition = parse_condition(name)
     if condition.neutral != "random" and not data.has_positions:
-        raise AriesError(f"{data.name} is a list of pairs, and {name} needs documents. Leave that condition out.")
+        raise AriesError(
+            f"{data.name} is a list of pairs, and {name} needs documents. Name the conditions that leave the neutral "
+            "pairs as they are, as in conditions=plain,pair-split,premise-only."
+        )
     if condition.split == "pair":
         data = _split_by_pair(data)
     caps = {"train": settings.train_pairs, "dev": settings.dev_pairs, "test": settings.test_pairs}
