@@ -26,6 +26,7 @@ def _executed(source: Path, parameters: dict[str, str]) -> Any:
     for cell in notebook.cells:
         cell.metadata = {key: own for key, own in cell.metadata.items() if key in ("tags", "mystnb") and own}
         if cell.cell_type == "code":
+            cell.source = cell.source.rstrip()  # Papermill's own cell ends in a blank line, which ruff refuses
             cell.outputs = [own for own in cell.outputs if own.get("name") != "stderr"]
     return notebook
 
