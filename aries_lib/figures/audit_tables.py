@@ -158,7 +158,7 @@ def unexplained_table(board: TrialBoard) -> Table:
 
 def unexplained_points(line: Line) -> list[float | None]:
     """At the start, after the steps that the paper states, and then under each supposition."""
-    return [gap and gap.value for gap in _shortfalls(line)]
+    return [gap.value if gap else None for gap in _shortfalls(line)]
 
 
 def unexplained(board: TrialBoard) -> Paragraph:
