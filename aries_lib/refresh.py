@@ -50,8 +50,9 @@ def refresh_labs(names: list[str]) -> None:
 
 
 def refresh_picture(_: list[str]) -> None:
-    figure = headline_plot(study_board(), tagging_board()).figure
-    figure.savefig(project_folder() / "book" / "_static" / "headline.png", dpi=110, facecolor="white")
+    """The file holds its own figures in words, so a test can tell when it is out of date."""
+    picture, path = headline_plot(study_board(), tagging_board()), project_folder() / "book/_static/headline.png"
+    picture.figure.savefig(path, dpi=110, facecolor="white", metadata={"Description": picture.alt})
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ from aries_lib.errors import AriesError, unknown_choice
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def validated(kind: type[Model], values: Any, place: str) -> Model:
+def validated(kind: type[Model], values: Any, place: str = "") -> Model:
     """pydantic's check, with its first complaint as a sentence."""
+    place += ": " * bool(place)
     try:
         return kind.model_validate(values)
     except ValidationError as error:
@@ -18,9 +19,9 @@ def validated(kind: type[Model], values: Any, place: str) -> Model:
         path = ".".join(map(str, fault["loc"]))
         if fault["type"] == "extra_forbidden":
             owner = _owner(kind, fault["loc"][:-1])
-            raise AriesError(f"{place}: {unknown_choice('key', fault['loc'][-1], owner.model_fields)}") from None
+            raise AriesError(f"{place}{unknown_choice('key', fault['loc'][-1], owner.model_fields)}") from None
         given = "" if fault["type"] == "missing" or not path else f" is {str(fault['input'])[:60]!r}"
-        raise AriesError(f"{place}: {path}{given}: {fault['msg']}.") from None
+        raise AriesError(f"{place}{path}{given}: {fault['msg']}.") from None
 
 
 def _owner(kind: type[BaseModel], path: tuple[int | str, ...]) -> type[BaseModel]:

@@ -9,6 +9,7 @@ from itertools import product
 import nbformat
 import pytest
 from helpers import PROJECT, real_documents, write
+from PIL import Image
 from sklearn.metrics import f1_score
 
 from aries_lib.audit.settings import WAY
@@ -18,7 +19,7 @@ from aries_lib.figures.audit_tables import unexplained_points
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.claims import claims_table
 from aries_lib.figures.exports import as_csv, as_latex
-from aries_lib.figures.headline import batch_figure
+from aries_lib.figures.headline import batch_figure, headline_plot
 from aries_lib.figures.heatmaps import heatmap
 from aries_lib.figures.markup import percent
 from aries_lib.figures.pages import ENCODER, study_board, tagging_board, trial_board
@@ -75,7 +76,7 @@ def test_published_predictions_give_the_published_scores_on_todays_pairs(name):
 
 
 def test_the_readme_repeats_the_published_figures():
-    readme = (PROJECT / "README.md").read_text()
+    readme = " ".join((PROJECT / "README.md").read_text().split())
     for system in (ENCODER, TFIDF, SystemKey("baseline", "distance"), MAJORITY):
         scores = (
             BOARD.mean_in_dataset(system),
@@ -101,6 +102,26 @@ def test_the_readme_repeats_the_published_figures():
     assert f"{percent(unexplained_points(trials.main('audit', WAY[-1]))[1])} points stay unexplained" in readme
     scores = (link_f1(trials.main("structure", subset="whole"), "benchmark", own) for own in ("test", "whole"))
     assert "link F1 of {} on the benchmark's pairs has {} on".format(*map(percent, scores)) in readme
+
+
+def test_the_readmes_picture_shows_the_published_figures():
+    with Image.open(PROJECT / "book/_static/headline.png") as picture:
+        assert picture.info["Description"] == headline_plot(BOARD, tagging_board()).alt, "Run `make picture`."
+
+
+def test_the_book_states_the_profiles_caps():
+    cpu = load_profile("cpu")
+    method, transfer = (
+        " ".join((PROJECT / "book" / name).read_text().split()) for name in ("method.md", "transfer.md")
+    )
+    audit = cpu.audit.settings
+    assert f"trains on at most {cpu.train_pairs:,} pairs and chooses on at most {cpu.dev_pairs:,}" in method
+    assert f"sample of at most {cpu.cross_pairs:,} test pairs" in method
+    assert f"inputs have at most {cpu.settings.max_tokens} tokens" in method
+    assert f"{audit.train_pairs:,} training, {audit.dev_pairs:,} development and {audit.test_pairs:,} test" in method
+    assert f"until they hold {audit.test_pairs:,} pairs" in method
+    assert f"up to {cpu.transfer.settings.dev_pairs:,} development pairs" in method
+    assert f"up to {cpu.transfer.settings.train_pairs:,} pairs of each corpus" in transfer
 
 
 def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp_path):

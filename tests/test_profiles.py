@@ -90,6 +90,7 @@ def test_a_wrong_value_is_refused_with_the_choices(given, message):
         ({"train": "essay"}, "Did you mean 'essays'"),
         ({"size": "11k"}, "'12k'"),
         ({"hidden": 0}, "hidden is '0'"),
+        ({"train": []}, "train names no corpus"),
     ],
 )
 def test_a_wrong_value_for_a_tagger_is_refused_with_the_choices(given, message):

@@ -8,13 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.relations.settings import Settings
 from aries_lib.validation import listed
+from aries_lib.views import PLAIN
 
 AUDIT, STRUCTURE = "audit", "structure"
 TFIDF = "tfidf"
-# The benchmark's own protocol, or a study's main system.
-PLAIN = "plain"
-# A main system, with one kind of evidence only.
-TEXT_ONLY, POSITION_ONLY = "text-only", "position-only"
 # For whole structures: a reader trained as the benchmark trains it, and taken at its word.
 BENCHMARK = "benchmark"
 

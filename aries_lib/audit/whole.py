@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from aries_lib.audit.readers import Reader
-from aries_lib.audit.settings import PLAIN, POSITION_ONLY, TEXT_ONLY
 from aries_lib.corpora import Document
 from aries_lib.errors import AriesError
 from aries_lib.relations.data import RelationData
 from aries_lib.relations.linking import Linker, fit_linker
 from aries_lib.relations.structures import split_documents, window_pairs
+from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 
 
 def whole_documents(data: RelationData, split: str, pairs: int) -> list[Document]:

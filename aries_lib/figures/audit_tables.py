@@ -1,6 +1,6 @@
 """The audit: what each change to the protocol does to a score."""
 
-from aries_lib.audit.settings import AUDIT, PLAIN, SINGLE_CHANGES, TFIDF, WAY
+from aries_lib.audit.settings import AUDIT, SINGLE_CHANGES, TFIDF, WAY
 from aries_lib.figures.board import Board, whole_mean
 from aries_lib.figures.markup import Cell, Paragraph, Row, Table, estimate_cell, percent
 from aries_lib.figures.paper import paper_scores
@@ -8,6 +8,7 @@ from aries_lib.figures.relation_tables import system_heading
 from aries_lib.figures.trial_board import Line, TrialBoard
 from aries_lib.figures.verdicts import gap_cell, points
 from aries_lib.metrics.intervals import Estimate, System, difference, interval, metric_difference
+from aries_lib.views import PLAIN
 
 SUMMARIES = {
     "macro_f1": Cell("macro-F1", "whole test set"),
@@ -146,7 +147,7 @@ def unexplained_table(board: TrialBoard) -> Table:
     header: Row = [
         "",
         Cell("at the start", "our protocol"),
-        Cell("after", "the paper's steps"),
+        Cell("after", "the three steps"),
         Cell("if macro", "per batch"),
         Cell("if weighted", "per batch"),
     ]
@@ -157,7 +158,7 @@ def unexplained_table(board: TrialBoard) -> Table:
 
 
 def unexplained_points(line: Line) -> list[float | None]:
-    """At the start, after the steps that the paper states, and then under each supposition."""
+    """At the start, after the three steps towards the paper, and then under each supposition."""
     return [gap.value if gap else None for gap in _shortfalls(line)]
 
 
@@ -165,9 +166,9 @@ def unexplained(board: TrialBoard) -> Paragraph:
     line = board.main(AUDIT, WAY[-1])
     if None in (values := unexplained_points(line)):
         return Paragraph("No reader has gone the whole way on every corpus.")
-    start, stated, batched, weighted = map(percent, values)
+    start, left, batched, weighted = map(percent, values)
     return Paragraph(
-        f"With {line.name}, our figure starts {start} points under the paper's. After the steps that the paper states, "
-        f"{stated} points are unexplained. If scores were also averaged per batch, {batched} would be, or {weighted} "
-        "with weighted F1."
+        f"With {line.name}, our figure starts {start} points under the paper's. With a split by pair, all the training "
+        f"pairs and no class weights, {left} points are unexplained. If scores were also averaged per batch, {batched} "
+        f"would be, or {weighted} with weighted F1."
     )

@@ -4,7 +4,7 @@ from itertools import product
 
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.markup import NOT_RUN, Cell, Row, Table
-from aries_lib.figures.verdicts import AHEAD, BEHIND, ONE_SEED, Setting, Side, Verdict, signed, weigh
+from aries_lib.figures.verdicts import AHEAD, BEHIND, ONE_SEED, Setting, Side, Verdict, gap_cell, weigh
 from aries_lib.metrics.intervals import mean_estimate
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
 from aries_lib.study.records import Record
@@ -43,11 +43,10 @@ def _convergence(board: Board, corpora: list[str]) -> Verdict | None:
 def claim_row(claim: str, test: str, verdict: Verdict | None, scale: float = 100) -> Row:
     if verdict is None:
         return [Cell(claim, test), "", NOT_RUN]
-    value, low, high = (signed(scale * own) for own in (verdict.gap.value, verdict.gap.low, verdict.gap.high))
     word = _WORDS.get(verdict.outcome, "cannot be told from noise")
     if verdict.outcome == ONE_SEED:
         word = f"points {'the same' if verdict.gap.value > 0 else 'the other'} way, on one seed"
-    return [Cell(claim, test), Cell(value, f"{low} to {high}"), word]
+    return [Cell(claim, test), gap_cell(verdict.gap, scale), word]
 
 
 def claims_table(board: Board) -> Table:

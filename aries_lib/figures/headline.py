@@ -4,7 +4,7 @@ from html import escape
 
 from matplotlib.figure import Figure
 
-from aries_lib.audit.settings import AUDIT, BENCHMARK, PLAIN, STRUCTURE, TEXT_ONLY, WAY
+from aries_lib.audit.settings import AUDIT, BENCHMARK, STRUCTURE, WAY
 from aries_lib.components.settings import FINETUNE, STL
 from aries_lib.corpora.tagged import CONLL
 from aries_lib.figures.audit_tables import unexplained_points
@@ -20,6 +20,7 @@ from aries_lib.figures.transfer_tables import mean_score, placed_corpora
 from aries_lib.figures.trial_board import TrialBoard
 from aries_lib.metrics import interval
 from aries_lib.study.parameters import short_name
+from aries_lib.views import PLAIN, TEXT_ONLY
 
 
 def paper_mean(setting: str) -> float | None:
@@ -57,8 +58,8 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
             ],
         ),
         "Does the protocol explain the distance to ARIES?": (
-            f"On {len(audited.corpora)} corpora, {audited.name} is {{}} points under ARIES's larger model. With its "
-            "split, all the training pairs and no class weights, {} points stay unexplained.",
+            f"On {len(audited.corpora)} corpora, {audited.name} is {{}} points under ARIES's larger model. With a "
+            "split by pair, all the training pairs and no class weights, {} points stay unexplained.",
             unexplained_points(audited)[:2],
         ),
         "How much is the scoring?": (

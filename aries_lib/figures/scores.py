@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from aries_lib.audit.settings import AUDIT, PLAIN
+from aries_lib.audit.settings import AUDIT
 from aries_lib.metrics import Evaluation, SpanEvaluation
 from aries_lib.metrics.batch_scores import RESCORINGS
 from aries_lib.metrics.intervals import AnyEvaluation
 from aries_lib.study.records import AnyRecord, Record, Trial, TrialRecord
+from aries_lib.views import PLAIN
 
 _COLUMNS = ["study", "profile", "task", "model", "train", "test", "size", "seed", "metric", "value"]
 _PREFIXES = {"test": "", "whole": "", "matched": "matched_", "dev": "dev_"}

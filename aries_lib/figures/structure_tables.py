@@ -1,6 +1,6 @@
 """Links in whole documents."""
 
-from aries_lib.audit.settings import BENCHMARK, PLAIN, POSITION_ONLY, STRUCTURE, TEXT_ONLY
+from aries_lib.audit.settings import BENCHMARK, STRUCTURE
 from aries_lib.figures.board import whole
 from aries_lib.figures.markup import NOT_RUN, Cell, Paragraph, Row, Table, estimate_cell, percent
 from aries_lib.figures.trial_board import Line, TrialBoard
@@ -8,6 +8,7 @@ from aries_lib.figures.verdicts import plain_comparison
 from aries_lib.labels import NEUTRAL
 from aries_lib.metrics import Evaluation, LinkEvaluation, interval
 from aries_lib.metrics.intervals import AnyEvaluation
+from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 
 WHOLE = "whole"
 _ROWS = {

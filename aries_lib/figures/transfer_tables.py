@@ -5,7 +5,6 @@ from statistics import mean
 
 from matplotlib.figure import Figure
 
-from aries_lib.audit.settings import PLAIN, POSITION_ONLY, TEXT_ONLY
 from aries_lib.corpora.registry import CORPORA
 from aries_lib.figures.board import Board, SystemKey, whole_mean
 from aries_lib.figures.dumbbells import Scores, describe_dumbbells, draw_dumbbells
@@ -26,6 +25,7 @@ from aries_lib.figures.verdicts import gap_cell, plain_comparison
 from aries_lib.metrics.intervals import difference
 from aries_lib.study.parameters import short_name
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
+from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 
 VIEWS = {PLAIN: "text and context", TEXT_ONLY: "text only", POSITION_ONLY: "position only"}
 _TASKS = {POOLED: "Pooled", LEFT_OUT: "Left out"}
@@ -55,7 +55,7 @@ def _view_row(line: Line, view: str, subset: str, corpora: list[str]) -> Row:
 
 def _reference_row(board: Board, system: SystemKey, line: Line, subset: str, corpora: list[str]) -> Row:
     """For pooled, a model for each corpus. For left-out, the mean of those trained on one other corpus."""
-    if line.task == POOLED or subset == "matched":
+    if line.task == POOLED:
         scores = {
             name: board.score(system, name, name, "matched" if subset == "matched" else "test") for name in corpora
         }

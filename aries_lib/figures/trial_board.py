@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from aries_lib.audit.settings import PLAIN, TFIDF
+from aries_lib.audit.settings import TFIDF
 from aries_lib.figures.board import whole
 from aries_lib.figures.markup import Cell, seeds_note
 from aries_lib.metrics.intervals import AnyEvaluation
 from aries_lib.study.grid import expand
-from aries_lib.study.parameters import STUDY_OF, short_name
+from aries_lib.study.parameters import STUDY_OF, AuditParameters, short_name
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.records import TrialRecord
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
+from aries_lib.views import PLAIN
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,14 @@ class TrialBoard:
     """A run counts only if the profile plans it, so one on other corpora cannot pass for it."""
 
     def __init__(self, records: Iterable[TrialRecord], profile: str) -> None:
-        self.profile = profile
         by_slot = {record.parameters.slot: record for record in records}
         self._lines: dict[tuple[str, str, str], Line] = {}
         for run in expand(load_profile(profile)):
             if (own := run.parameters).task in STUDY_OF:
                 key = own.task, own.model, own.variant
-                fine_tuned = bool(getattr(own.settings, "fine_tuning", None))
-                conditions = getattr(own.settings, "conditions", ())
-                line = self._lines.setdefault(key, Line(*key, run.system.millions, fine_tuned, conditions, [], []))
+                conditions = own.settings.conditions if isinstance(own, AuditParameters) else ()
+                planned = Line(*key, run.system.millions, own.fine_tunes_reader, conditions, [], [])
+                line = self._lines.setdefault(key, planned)
                 line.corpora.extend(name for name in own.tests if name not in line.corpora)
                 if (record := by_slot.get(own.slot)) and record.parameters.tests == own.tests:
                     line.records.append(record)

@@ -49,11 +49,11 @@ def points(gap: Estimate) -> str:
     return f"{signed(100 * gap.value)} points (95% interval {signed(100 * gap.low)} to {signed(100 * gap.high)})"
 
 
-def gap_cell(gap: Estimate | None) -> Cell:
-    """A difference in points, over its interval."""
+def gap_cell(gap: Estimate | None, scale: float = 100) -> Cell:
+    """A difference, by default in points, over its interval."""
     if gap is None:
         return Cell(NOT_RUN)
-    return Cell(signed(100 * gap.value), f"{signed(100 * gap.low)} to {signed(100 * gap.high)}")
+    return Cell(signed(scale * gap.value), f"{signed(scale * gap.low)} to {signed(scale * gap.high)}")
 
 
 def plain_comparison(first: System, second: System, ours: str, theirs: str, *, seeded: bool = False) -> Paragraph:

@@ -15,7 +15,7 @@ from aries_lib.errors import AriesError
 from aries_lib.frozen.store import Texts, Vectors, stored
 from aries_lib.pretrained import ENCODER
 from aries_lib.pretrained.batches import by_token_budget, padded
-from aries_lib.pretrained.checkpoints import from_pretrained, load_checkpoint, weights_identity
+from aries_lib.pretrained.checkpoints import Checkpoint, from_pretrained, load_checkpoint, weights_identity
 from aries_lib.pretrained.devices import choose_device, has_bfloat16, keep_freed_memory
 from aries_lib.pretrained.tokens import pair_template, shorten, tokenize
 
@@ -35,8 +35,9 @@ class Blocks:
 class FrozenEncoder:
     backbone_class: ClassVar[Any] = AutoModel
 
-    def __init__(self, name: str, device: str = "auto") -> None:
-        self.checkpoint, self.device = load_checkpoint(name), choose_device(device)
+    def __init__(self, model: str | Checkpoint, device: str = "auto") -> None:
+        self.checkpoint = load_checkpoint(model) if isinstance(model, str) else model
+        self.device = choose_device(device)
         self.template = pair_template(self.checkpoint)
         self.precision = "bfloat16" if has_bfloat16(self.device) else "float32"
         self._source = f"{type(self).__name__} {weights_identity(self.checkpoint)} {self.precision}"
@@ -83,10 +84,10 @@ def _mean(states: torch.Tensor, chosen: torch.Tensor) -> torch.Tensor:
 class SentenceEncoder(FrozenEncoder):
     """The mean of the last layer, at length 1, as sentence-transformers pools."""
 
-    def __init__(self, name: str, device: str = "auto") -> None:
-        super().__init__(name, device)
+    def __init__(self, model: str | Checkpoint, device: str = "auto") -> None:
+        super().__init__(model, device)
         if self.checkpoint.architecture != ENCODER:
-            raise AriesError(f"{name} is not an encoder. Try sentence-transformers/all-MiniLM-L6-v2.")
+            raise AriesError(f"{self.checkpoint.name} is not an encoder. Try sentence-transformers/all-MiniLM-L6-v2.")
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._vectors([(text,) for text in texts])
@@ -148,5 +149,6 @@ class InferenceEncoder(FrozenEncoder):
 
 def load_encoder(name: str, device: str = "auto") -> FrozenEncoder:
     """A model that was saved with a classification head reads pairs. Any other reads each unit alone."""
-    classifies = any(own.endswith("SequenceClassification") for own in load_checkpoint(name).config.architectures or ())
-    return (InferenceEncoder if classifies else SentenceEncoder)(name, device)
+    checkpoint = load_checkpoint(name)
+    classifies = any(own.endswith("SequenceClassification") for own in checkpoint.config.architectures or ())
+    return (InferenceEncoder if classifies else SentenceEncoder)(checkpoint, device)

@@ -44,7 +44,8 @@ def _trial_operations(own: AuditParameters | TransferParameters, millions: float
     settings = own.settings
     trained = sum(_pairs(name, 0.7, settings.train_pairs) for name in own.trains)
     scored = sum(_pairs(name, 0.1, settings.dev_pairs) for name in own.trains)
-    scored += sum(_pairs(name, 0.3, getattr(settings, "test_pairs", None)) for name in own.tests)
+    test_pairs = settings.test_pairs if isinstance(settings, AuditSettings) else None
+    scored += sum(_pairs(name, 0.3, test_pairs) for name in own.tests)
     passes = 2.0 * (trained + scored) * (own.task != LEFT_OUT)
     if isinstance(settings, AuditSettings):
         if settings.fine_tuning:
@@ -73,5 +74,8 @@ def operations(run: GridRun) -> float:
 
 
 def core_seconds(run: GridRun) -> float:
-    rate = _BFLOAT16_RATE if getattr(run.parameters.settings, "bfloat16", True) else _FLOAT32_RATE
+    own = run.parameters
+    # A frozen model takes bfloat16 wherever the hardware has it.
+    in_bfloat16 = own.settings.bfloat16 if isinstance(own, Parameters | TaggingParameters) else True
+    rate = _BFLOAT16_RATE if in_bfloat16 else _FLOAT32_RATE
     return _START_SECONDS + operations(run) / rate

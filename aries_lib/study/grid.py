@@ -72,7 +72,7 @@ def _trial_runs(profile: Profile) -> list[GridRun]:
         for seed, system in product(dict.fromkeys(part.seeds), part.systems):
             for train, tests in trial_folds(part, system):
                 own = profile.trial_parameters(system, train, tests, seed)
-                if seed == part.seeds[0] or getattr(own.settings, "fine_tuning", None):
+                if seed == part.seeds[0] or own.fine_tunes_reader:
                     runs.append(GridRun(system, own))
     return runs
 

@@ -8,7 +8,7 @@ from aries_lib.corpora.store import is_missing
 from aries_lib.corpora.tagged import is_tagged_missing
 from aries_lib.corpora.vectors import PATTERNS, vector_files
 from aries_lib.relations import load_pairs
-from aries_lib.study.parameters import AnyParameters, RunParameters, TaggingParameters
+from aries_lib.study.parameters import AnyParameters, Parameters, RunParameters, TaggingParameters
 
 
 class Needs:
@@ -32,7 +32,9 @@ class Needs:
         return self._absent[study, name]
 
     def fingerprints(self, parameters: AnyParameters) -> dict[str, str]:
-        cut = parameters.size if isinstance(parameters, TaggingParameters) else getattr(parameters, "split", "document")
+        cut: str = parameters.split if isinstance(parameters, Parameters) else "document"
+        if isinstance(parameters, TaggingParameters):
+            cut = parameters.size
         load = load_tagged if isinstance(parameters, TaggingParameters) else load_pairs
         for name in parameters.corpora:
             if (name, cut) not in self._fingerprints:

@@ -14,7 +14,7 @@ from aries_lib.study.profile_schema import System
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.tagging_parameters import tagging_parameter_names
 from aries_lib.study.trial_parameters import trial_parameter_names
-from aries_lib.study.variants import systems_for
+from aries_lib.study.variants import systems_for, variant_name
 from aries_lib.validation import listed, validated
 
 _SHARED = ("profile", "model", "variant", "train", "tests", "seed", *Sampling.model_fields, "results")
@@ -69,8 +69,7 @@ def resolve(task: str, given: Mapping[str, Any]) -> Parameters:
             values[name] = None if name.endswith("_pairs") and value == "all" else value
     chosen = validated(Parameters, values, "Wrong parameter")
     before, after = (own.model_dump(include=set(Sampling.model_fields)) | dict(own.settings) for own in (plain, chosen))
-    changes = [f"{name}={'all' if value is None else value}" for name, value in after.items() if value != before[name]]
-    return chosen.model_copy(update={"variant": "+".join(filter(None, [system.variant, *changes]))})
+    return chosen.model_copy(update={"variant": variant_name(system.variant, before, after)})
 
 
 def _system(systems: list[System], task: str, model: Any) -> System:

@@ -66,6 +66,11 @@ class RunParameters(BaseModel):
     def uses_torch(self) -> bool:
         return self.task not in (BASELINE, NUDGE) and self.model != TFIDF
 
+    @property
+    def fine_tunes_reader(self) -> bool:
+        """Of the runs with trials, only these depend on their seed."""
+        return False
+
     def __str__(self) -> str:
         words = [self.task, short_name(self.model), self.variant, self.trained_on, f"seed {self.seed}"]
         return " ".join(filter(None, words))
@@ -112,6 +117,10 @@ class AuditParameters(RunParameters):
     @property
     def trains(self) -> tuple[str, ...]:
         return (self.train,)
+
+    @property
+    def fine_tunes_reader(self) -> bool:
+        return self.settings.fine_tuning is not None
 
 
 class TransferParameters(RunParameters):

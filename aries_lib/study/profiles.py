@@ -1,5 +1,6 @@
 """Profiles: data files that say which systems run on which corpora, and how."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from aries_lib.study.parameters import (
     STUDY_OF,
     TAGGING_TASKS,
 )
-from aries_lib.study.profile_schema import Audit, BaseSystem, Components, Profile, Transfer
+from aries_lib.study.profile_schema import Audit, BaseSystem, Components, Profile, Transfer, TransferSystem
 from aries_lib.validation import validated
 
 _BUILT_IN = Path(__file__).with_name("profiles")
@@ -42,10 +43,10 @@ def load_profile(source: str) -> Profile:
     if not isinstance(values, dict):
         raise AriesError(f"{path}: a profile is a set of keys and values. Start from {_BUILT_IN / 'quick.yml'}.")
     try:
-        profile = validated(Profile, values | {"name": path.stem}, str(path))
+        profile = validated(Profile, values | {"name": path.stem})
         _check(profile)
     except AriesError as error:
-        raise AriesError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+        raise AriesError(f"{path}: {error}") from None
     return profile
 
 
@@ -54,15 +55,10 @@ def _check(profile: Profile) -> None:
         raise AriesError(
             "A profile needs `corpora` and `systems`, or a `components`, `audit` or `transfer` part. Add them."
         )
-    seen = set()
+    _check_listing(profile.systems, RELATION_TASKS)
     for system in profile.systems:
-        if system.task not in RELATION_TASKS:
-            raise unknown_choice("task", system.task, RELATION_TASKS)
         if system.task == BASELINE and system.model not in BASELINES:
             raise unknown_choice("baseline", system.model, BASELINES)
-        if (row := (system.task, system.model, system.variant)) in seen:
-            raise _listed_twice(system)
-        seen.add(row)
         for corpus in (*profile.corpora, *(system.corpora or ())):
             check_source(corpus)
     if profile.components:
@@ -74,15 +70,21 @@ def _check(profile: Profile) -> None:
 
 
 def _check_trials(study: str, part: Audit | Transfer) -> None:
-    tasks, seen = [task for task, own in STUDY_OF.items() if own == study], set()
+    _check_listing(part.systems, [task for task, own in STUDY_OF.items() if own == study])
     for system in part.systems:
+        tests = system.tests if isinstance(system, TransferSystem) else None
+        for corpus in (*(system.corpora or part.corpora), *(tests or ())):
+            check_source(corpus)
+
+
+def _check_listing(systems: Sequence[BaseSystem], tasks: Sequence[str]) -> None:
+    seen = set()
+    for system in systems:
         if system.task not in tasks:
             raise unknown_choice("task", system.task, tasks)
         if (row := (system.task, system.model, system.variant)) in seen:
             raise _listed_twice(system)
         seen.add(row)
-        for corpus in (*(system.corpora or part.corpora), *(getattr(system, "tests", None) or ())):
-            check_source(corpus)
 
 
 def _listed_twice(system: BaseSystem) -> AriesError:

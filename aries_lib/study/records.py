@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from aries_lib.audit.settings import AUDIT, PLAIN
+from aries_lib.audit.settings import AUDIT
 from aries_lib.errors import AriesError
 from aries_lib.files import find_files, read_json, write_text
 from aries_lib.metrics import LinkEvaluation, SpanEvaluation
@@ -30,6 +30,7 @@ from aries_lib.study.parameters import (
     slug,
 )
 from aries_lib.validation import validated
+from aries_lib.views import PLAIN
 
 FORMAT_VERSION = 1
 Fact = str | int | float | None

@@ -5,10 +5,11 @@ from typing import Any
 
 from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL, TaggerSettings, embeddings_of
 from aries_lib.corpora.tagged import check_tagged_source
-from aries_lib.errors import unknown_choice
+from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.study.parameters import TaggingParameters, short_name
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.variants import systems_for, with_given_settings
+from aries_lib.validation import listed
 
 _SHARED = ("profile", "model", "variant", "train", "size", "seed", "results")
 # The settings that only one kind of tagger reads.
@@ -41,8 +42,10 @@ def resolve_tagging(task: str, given: Mapping[str, Any]) -> TaggingParameters:
 
     corpora = systems[0].corpora or part.corpora
     if (train := given.get("train")) is not None:
-        listed = train if isinstance(train, list | tuple) else str(train).split(",") if task == MTL else [train]
-        corpora = tuple(dict.fromkeys(str(name).strip() for name in listed))
+        # A path for one corpus may have a comma in it.
+        corpora = listed(train if task == MTL or isinstance(train, list | tuple) else [train])
+    if not corpora:
+        raise AriesError("train names no corpus. Give a name or a path, or leave train out.")
     corpora = corpora if task == MTL else corpora[:1]
     for name in corpora:
         check_tagged_source(name)

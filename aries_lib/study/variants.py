@@ -27,9 +27,15 @@ def with_given_settings(plain: AnyRun, given: Mapping[str, Any]) -> AnyRun:
     before = dict(plain)["settings"]
     changed = {name: value for name, value in given.items() if name in dict(before)}
     settings = validated(type(before), dict(before) | changed, "Wrong parameter")
+    variant = variant_name(plain.variant, dict(before), dict(settings))
+    return plain.model_copy(update={"settings": settings, "variant": variant})
+
+
+def variant_name(variant: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
+    """`variant`, and then each value that has changed. None is a lifted cap."""
     changes = [
-        f"{name}={','.join(value) if isinstance(value, tuple) else value}"
-        for name, value in settings
-        if value != getattr(before, name)
+        f"{name}={'all' if value is None else ','.join(value) if isinstance(value, tuple) else value}"
+        for name, value in after.items()
+        if value != before[name]
     ]
-    return plain.model_copy(update={"settings": settings, "variant": "+".join(filter(None, [plain.variant, *changes]))})
+    return "+".join(filter(None, [variant, *changes]))

@@ -26,10 +26,13 @@ class InputMaker:
     def __init__(self, model: str, sentence_model: str, device: str) -> None:
         from aries_lib.frozen.encoders import SentenceEncoder, load_encoder
 
-        self.embed = SentenceEncoder(sentence_model, device)
-        self.encoders = {MODEL: load_encoder(model, device)} | (
-            {} if model == sentence_model else {LIKENESS: self.embed}
-        )
+        self.encoders = {MODEL: (reader := load_encoder(model, device))}
+        if model == sentence_model and isinstance(reader, SentenceEncoder):
+            self.embed = reader
+        else:
+            self.embed = SentenceEncoder(sentence_model, device)
+        if model != sentence_model:
+            self.encoders[LIKENESS] = self.embed
         self.facts = self.encoders[MODEL].facts | {"sentence_revision": self.embed.facts["revision"]}
 
     def __call__(self, data: RelationData, pairs: pd.DataFrame) -> Inputs:

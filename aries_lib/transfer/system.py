@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aries_lib.audit.settings import PLAIN, POSITION_ONLY, TEXT_ONLY
 from aries_lib.errors import AriesError
 from aries_lib.labels import COLLAPSED, CONFLICT, INFERENCE, NEUTRAL, collapse
 from aries_lib.relations.data import RelationData, require_pairs
@@ -16,6 +15,7 @@ from aries_lib.transfer.heads import LINEAR, TREES, Groups, Head, Member, fit_he
 from aries_lib.transfer.inputs import LIKENESS, MODEL, NEIGHBOURS, POSITION, WORDS, InputMaker, Inputs, Matrix
 from aries_lib.transfer.probes import Probe, fit_probe
 from aries_lib.transfer.settings import TransferSettings
+from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 
 # Each view's groups of cues, in the order in which its candidates add them, and how many the first candidate has.
 _TEXT = (MODEL, LIKENESS, WORDS)
