@@ -81,12 +81,15 @@ def test_the_pooled_last_layer_gives_the_whole_models_logits_and_gradients(build
         torch.testing.assert_close(own.grad, whole.get_parameter(name).grad, atol=1e-4, rtol=1e-3)
 
 
-@pytest.mark.parametrize("family", ["roberta", "gpt2"])
-def test_remembering_frozen_layers_changes_nothing(build, monkeypatch, family):
+@pytest.mark.parametrize(
+    ("task", "family"), [("tokcls", "roberta"), ("tokcls", "gpt2"), *(own for own in SET_UPS if own[1] == "t5")]
+)
+def test_remembering_frozen_layers_changes_nothing(build, monkeypatch, task, family):
     def trained():
-        model = build("tokcls", family, dropout=False, frozen_layers=2, learning_rate=1e-3, batch_size=4)
+        model = build(task, family, dropout=False, frozen_layers=2, learning_rate=1e-3, batch_size=4)
         calls = []
-        model._frozen[0].layers[0].register_forward_hook(lambda *_: calls.append(1))
+        if frozen := model._frozen[0]:
+            frozen.layers[0].register_forward_hook(lambda *_: calls.append(1))
         losses = list(run_epochs(model, model.examples(DATA, FEW, training=True), list(FEW["label"]), seed=1))
         return losses, len(calls)
 
@@ -95,6 +98,8 @@ def test_remembering_frozen_layers_changes_nothing(build, monkeypatch, family):
     recomputed, all_calls = trained()
     assert remembered == pytest.approx(recomputed, abs=1e-4)
     assert all_calls == 3 * few_calls
+    monkeypatch.setattr("aries_lib.relations.models.gather_frozen_layers", lambda *_: None)
+    assert remembered == pytest.approx(trained()[0], abs=1e-4), "transformers' own stack of layers disagrees"
 
 
 def test_a_batch_in_pieces_trains_like_a_whole_one(build, monkeypatch):

@@ -11,6 +11,8 @@ from transformers.pytorch_utils import Conv1D
 # The families whose layers are known here. Any other model runs through its own code, unchanged.
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 GPT2 = "gpt2"
+# Of T5, only the lower layers are known.
+_T5 = "t5"
 _CACHE_BYTES = 1.5e9
 
 
@@ -57,11 +59,15 @@ class FrozenLayers(nn.Module):
     def remember(self, on: bool) -> None:
         self.remembering, self._outputs, self._bytes = on, {}, 0
 
-    def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
-        if all(key in self._outputs for key, _ in self.batch):
-            return pad_sequence([self._outputs[key] for key, _ in self.batch], batch_first=True)
+    def _compute(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
         for layer in self.layers:
             hidden = layer(hidden, *args, **kwargs)
+        return hidden
+
+    def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+        if all(key in self._outputs for key, _ in self.batch):
+            return pad_sequence([self._outputs[key] for key, _ in self.batch], batch_first=True)
+        hidden = self._compute(hidden, *args, **kwargs)
         for (key, length), states in zip(self.batch, hidden, strict=True):
             if self.remembering and self._bytes < _CACHE_BYTES and key not in self._outputs:
                 self._outputs[key] = states[:length].clone()
@@ -69,17 +75,38 @@ class FrozenLayers(nn.Module):
         return hidden
 
 
-def gather_frozen_layers(backbone: Any, count: int) -> FrozenLayers | None:
-    """Only for a backbone that runs without dropout: with it, a frozen layer's output differs in every epoch."""
-    if not is_known(backbone) or not (lower := lower_layers(backbone, count)):
-        return None
-    layers, frozen = layers_of(backbone), FrozenLayers(lower)
-    # Stand-ins keep the numbering of the trained layers, and so the names of their saved weights.
-    for index in range(len(lower)):
-        layers[index] = _Skipped() if index else frozen
-    return frozen
+class _FrozenT5Layers(FrozenLayers):
+    """T5's layers also hand on a bias for position, which its first layer makes for all of them."""
+
+    def _compute(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
+        for layer in self.layers:
+            hidden = layer(hidden, *args, **kwargs)[0]
+        return hidden
+
+    def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+        mask, _, *rest = args
+        first: Any = self.layers[0]
+        bias = first.layer[0].SelfAttention.compute_bias(hidden.shape[1], hidden.shape[1])
+        return super().forward(hidden, mask, bias, *rest, **kwargs), bias, None
 
 
 class _Skipped(nn.Module):
     def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
         return hidden
+
+
+class _SkippedT5(nn.Module):
+    def forward(self, hidden: torch.Tensor, mask: Any, bias: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+        return hidden, bias, None
+
+
+def gather_frozen_layers(backbone: Any, count: int) -> FrozenLayers | None:
+    """Only for a backbone that runs without dropout: with it, a frozen layer's output differs in every epoch."""
+    is_t5 = backbone.config.model_type == _T5
+    if not (is_t5 or is_known(backbone)) or not (lower := lower_layers(backbone, count)):
+        return None
+    layers, frozen = layers_of(backbone), (_FrozenT5Layers if is_t5 else FrozenLayers)(lower)
+    # Stand-ins keep the numbering of the trained layers, and so the names of their saved weights.
+    for index in range(len(lower)):
+        layers[index] = (_SkippedT5 if is_t5 else _Skipped)() if index else frozen
+    return frozen
