@@ -59,7 +59,7 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
         ),
         "Does the protocol explain the distance to ARIES?": (
             f"On {len(audited.corpora)} corpora, {audited.name} is {{}} points under ARIES's larger model. With a "
-            "split by pair, all the training pairs and no class weights, {} points stay unexplained.",
+            "split by pair, all the training pairs and no class weights, it is {} points under.",
             unexplained_points(audited)[:2],
         ),
         "How much is the scoring?": (
