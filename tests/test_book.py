@@ -218,7 +218,7 @@ def test_a_faulty_record_is_named(tmp_path, text, message):
         load_records(tmp_path)
 
 
-def test_the_manuals_example_runs_and_nothing_but_training_imports_torch():
+def test_the_manuals_example_runs_and_only_training_imports_the_slow_libraries():
     example = re.search(r"```python\n(.*?)```", (PROJECT / "book/reference/library.md").read_text(), re.DOTALL)[1]
     modules = [
         "cli",
@@ -230,7 +230,7 @@ def test_the_manuals_example_runs_and_nothing_but_training_imports_torch():
         "study.scoring",
     ]
     imports = "".join(f"import aries_lib.{name}\n" for name in modules)
-    code = f"{example}{imports}import sys\nassert 'torch' not in sys.modules"
+    code = f"{example}{imports}import sys\nassert not {{'torch', 'sklearn'}} & set(sys.modules)"
     assert "p_value" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 

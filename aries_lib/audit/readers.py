@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from aries_lib.audit.settings import TFIDF, AuditSettings
 from aries_lib.errors import AriesError
@@ -67,6 +65,8 @@ def fit_reader(
 
 
 def _frozen_features(model: str, train: pd.DataFrame, device: str) -> tuple[Features, dict[str, Any]]:
+    from sklearn.preprocessing import StandardScaler
+
     from aries_lib.frozen.encoders import load_encoder
 
     encoder = load_encoder(model, device)
@@ -88,6 +88,8 @@ def _linear(
     weighted: bool,
 ) -> Reader:
     """The classes' odds are moved after fitting, which costs nothing and suits any rate of neutral pairs in `dev`."""
+    from sklearn.linear_model import LogisticRegression
+
     classes = tuple(sorted(set(train["label"])))
     seen, met = (np.log([(own["label"] == label).sum() + 1 for label in classes]) for own in (train, dev))
     inputs, dev_inputs, dev_labels = features(train), features(dev), list(dev["label"])

@@ -55,15 +55,14 @@ def _view_row(line: Line, view: str, subset: str, corpora: list[str]) -> Row:
 
 def _reference_row(board: Board, system: SystemKey, line: Line, subset: str, corpora: list[str]) -> Row:
     """For pooled, a model for each corpus. For left-out, the mean of those trained on one other corpus."""
+    subset = "matched" if subset == "matched" else "test"
     if line.task == POOLED:
-        scores = {
-            name: board.score(system, name, name, "matched" if subset == "matched" else "test") for name in corpora
-        }
+        scores = {name: board.score(system, name, name, subset) for name in corpora}
         note = "trained on each corpus"
     else:
         # amp's row is left out, as it is scored on two classes.
         scores = {
-            name: whole_mean(board.score(system, other, name) for other in placed_corpora(line) if other != name)
+            name: whole_mean(board.score(system, own, name, subset) for own in placed_corpora(line) if own != name)
             for name in corpora
         }
         note = "from one other corpus"

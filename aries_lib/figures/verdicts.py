@@ -42,7 +42,7 @@ class Verdict:
 
 
 def signed(value: float) -> str:
-    return f"{value:+.1f}".replace("-", "−")
+    return f"{value:+z.1f}".replace("-", "−")
 
 
 def points(gap: Estimate) -> str:

@@ -61,7 +61,8 @@ class FrozenLayers(nn.Module):
 
     def _compute(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
         for layer in self.layers:
-            hidden = layer(hidden, *args, **kwargs)
+            output = layer(hidden, *args, **kwargs)
+            hidden = output[0] if isinstance(output, tuple) else output
         return hidden
 
     def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
@@ -77,11 +78,6 @@ class FrozenLayers(nn.Module):
 
 class _FrozenT5Layers(FrozenLayers):
     """T5's layers also hand on a bias for position, which its first layer makes for all of them."""
-
-    def _compute(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
-        for layer in self.layers:
-            hidden = layer(hidden, *args, **kwargs)[0]
-        return hidden
 
     def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
         mask, _, *rest = args

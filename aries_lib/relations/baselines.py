@@ -7,11 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.dummy import DummyClassifier
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder
 
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.metrics import score_relations
@@ -24,6 +19,9 @@ _EXACT_DISTANCES = 4
 
 
 def word_features(train: pd.DataFrame, *sides: str) -> Features:
+    from scipy import sparse
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
     vectorizer = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", sublinear_tf=True)
     vectorizer.fit(pd.concat([train[side] for side in sides]).unique())
 
@@ -37,6 +35,8 @@ def word_features(train: pd.DataFrame, *sides: str) -> Features:
 
 
 def _distance(train: pd.DataFrame) -> Features:
+    from sklearn.preprocessing import OneHotEncoder
+
     def bands(pairs: pd.DataFrame) -> Any:
         """Signed distances up to 4 exactly, then 5-8, 9-16 and so on."""
         if pairs["distance"].isna().any():
@@ -71,6 +71,9 @@ class Baseline:
 
 
 def fit_baseline(name: str, data: RelationData, train: pd.DataFrame, dev: pd.DataFrame) -> Baseline:
+    from sklearn.dummy import DummyClassifier
+    from sklearn.linear_model import LogisticRegression
+
     if name not in _FEATURES:
         raise unknown_choice("baseline", name, _FEATURES)
     require_pairs(data, train, dev)

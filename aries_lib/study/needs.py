@@ -1,13 +1,13 @@
 """What a run needs under ARIES_DATA, and the fingerprints of its data."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from aries_lib.components import load_tagged
+from aries_lib.components import ComponentData, load_tagged
 from aries_lib.components.settings import MTL, STL, embeddings_of
 from aries_lib.corpora.store import is_missing
 from aries_lib.corpora.tagged import is_tagged_missing
 from aries_lib.corpora.vectors import PATTERNS, vector_files
-from aries_lib.relations import load_pairs
+from aries_lib.relations import RelationData, load_pairs
 from aries_lib.study.parameters import AnyParameters, Parameters, RunParameters, TaggingParameters
 
 
@@ -32,10 +32,11 @@ class Needs:
         return self._absent[study, name]
 
     def fingerprints(self, parameters: AnyParameters) -> dict[str, str]:
-        cut: str = parameters.split if isinstance(parameters, Parameters) else "document"
+        load: Callable[..., ComponentData | RelationData]
         if isinstance(parameters, TaggingParameters):
-            cut = parameters.size
-        load = load_tagged if isinstance(parameters, TaggingParameters) else load_pairs
+            load, cut = load_tagged, parameters.size
+        else:
+            load, cut = load_pairs, parameters.split if isinstance(parameters, Parameters) else "document"
         for name in parameters.corpora:
             if (name, cut) not in self._fingerprints:
                 self._fingerprints[name, cut] = load(name, cut).fingerprint

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from aries_lib.corpora import Document
 
@@ -38,6 +37,8 @@ def _marked(text: str, place: str) -> dict[str, float]:
 
 
 def _stems(text: str) -> set[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
     return {word[:_STEM_LETTERS] for word in re.findall(r"\w+", text.lower()) if word not in ENGLISH_STOP_WORDS}
 
 

@@ -7,9 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from aries_lib.labels import CONFLICT, INFERENCE, NEUTRAL, RELATED
 from aries_lib.metrics.relations import class_scores
@@ -39,7 +36,7 @@ class _Fitted:
     """`answers` has a classifier for each question, or the one answer that its training pairs had."""
 
     member: Member
-    scaler: StandardScaler
+    scaler: Any
     answers: list[Any]
 
     def chances(self, groups: Groups, rows: Mask | slice = slice(None)) -> Matrix:
@@ -53,6 +50,10 @@ class _Fitted:
 
 
 def _fit(member: Member, groups: Groups, examples: Examples, rows: Mask) -> _Fitted:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
     inputs, weights = member.inputs(groups), examples.weights
     scaler, fitted = StandardScaler().fit(inputs[rows]), []
     for asked, answers in examples.questions:

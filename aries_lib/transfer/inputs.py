@@ -26,11 +26,8 @@ class InputMaker:
     def __init__(self, model: str, sentence_model: str, device: str) -> None:
         from aries_lib.frozen.encoders import SentenceEncoder, load_encoder
 
-        self.encoders = {MODEL: (reader := load_encoder(model, device))}
-        if model == sentence_model and isinstance(reader, SentenceEncoder):
-            self.embed = reader
-        else:
-            self.embed = SentenceEncoder(sentence_model, device)
+        self.embed = SentenceEncoder(sentence_model, device)
+        self.encoders = {MODEL: load_encoder(model, device)}
         if model != sentence_model:
             self.encoders[LIKENESS] = self.embed
         self.facts = self.encoders[MODEL].facts | {"sentence_revision": self.embed.facts["revision"]}

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from sklearn.decomposition import PCA
-from sklearn.metrics import roc_auc_score
 
 from aries_lib.transfer.examples import Examples, Mask
 from aries_lib.transfer.inputs import Matrix
@@ -19,14 +18,14 @@ _PENALTIES = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
 class Probe:
     """Ridge regressions over each block's principal components. `weights` has a column for each question."""
 
-    reducers: list[PCA]
+    reducers: list[Any]
     weights: Matrix
 
     def __call__(self, blocks: Sequence[Matrix]) -> Matrix:
         return _reduced(self.reducers, blocks) @ self.weights
 
 
-def _reduced(reducers: Sequence[PCA], blocks: Sequence[Matrix]) -> Matrix:
+def _reduced(reducers: Sequence[Any], blocks: Sequence[Matrix]) -> Matrix:
     """Every block gets the same size: ten components' worth."""
     parts = [
         own.transform(block) * (10 / max(own.explained_variance_.sum(), 1e-12)) ** 0.5
@@ -50,6 +49,8 @@ def _ridges(inputs: Matrix, answers: Mask, weights: Matrix, rows: Mask) -> Matri
 
 def fit_probe(blocks: Sequence[Matrix], examples: Examples) -> tuple[Probe, Matrix]:
     """The probe, and a score for every example from a probe that did not learn from it."""
+    from sklearn.decomposition import PCA
+
     trains, weights = examples.trains, examples.weights
     reducers = [
         PCA(min(_COMPONENTS, *own[trains].shape), svd_solver="covariance_eigh").fit(own[trains]) for own in blocks
@@ -68,6 +69,8 @@ def fit_probe(blocks: Sequence[Matrix], examples: Examples) -> tuple[Probe, Matr
 
 def _best_penalty(scores: Matrix, answers: Mask, rows: Mask, examples: Examples) -> int:
     """By the area under the ROC curve within each corpus, which no corpus's own rate of links moves."""
+    from sklearn.metrics import roc_auc_score
+
     areas = np.zeros(len(_PENALTIES))
     for name in examples.table["corpus"].unique():
         own = rows & (examples.table["corpus"] == name).to_numpy()
