@@ -1,7 +1,7 @@
 """A rough cost for a run, from the sizes of its model and corpora. It needs neither of them at hand."""
 
 from aries_lib.audit.settings import AUDIT, AuditSettings
-from aries_lib.components.settings import BERT, CHARS, ELMO, FINETUNE, GLOVE, embeddings_of
+from aries_lib.components.settings import BERT, CHARS, ELMO, FINETUNE, GLOVE, MTL, STL, embeddings_of
 from aries_lib.corpora.registry import CORPORA
 from aries_lib.corpora.tagged import SIZES, TAGGED
 from aries_lib.labels import NEUTRAL
@@ -24,6 +24,11 @@ def _pairs(corpus: str, share: float, limit: int | None) -> float:
         links = CORPORA[corpus].links
         total = sum(links.values()) * (1 if NEUTRAL in links else 1 + NEUTRAL_PER_RELATED)
     return min(total * share, limit or total)
+
+
+def reads_costly_features(run: GridRun) -> bool:
+    own = run.parameters
+    return own.task in (STL, MTL) and bool({BERT, ELMO} & set(embeddings_of(own.model)))
 
 
 def _tagging_operations(own: TaggingParameters, millions: float) -> float:

@@ -13,7 +13,7 @@ from aries_lib.corpora.store import data_folder, is_missing
 from aries_lib.files import make_folder
 from aries_lib.metrics.intervals import System
 from aries_lib.study.cluster import run_on_cluster
-from aries_lib.study.cost import operations
+from aries_lib.study.cost import operations, reads_costly_features
 from aries_lib.study.folders import published_folder
 from aries_lib.study.jobs import Job, plan_jobs
 from aries_lib.study.local import Outcome, run_locally
@@ -88,6 +88,10 @@ def _follow(pending: Sequence[Job], outcomes: Generator[Outcome, None, None]) ->
         Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal) as bar,
     ):
         _console.print(f"Starting. On one CPU core, these would take roughly {_duration(total)}.")
+        if any(reads_costly_features(job.run) for job in pending):
+            _console.print(
+                "That leaves out BERT's or ELMo's features. A corpus's first run computes them, and is much slower."
+            )
         first_guess = _duration(total / min(usable_cores(), len(pending)))
         task = bar.add_task(f"0/{len(pending)}, roughly {first_guess} left", total=total)
         for number, (job, error) in enumerate(outcomes, 1):
