@@ -26,6 +26,7 @@ from aries_lib.errors import AriesError
 
 TOWN, SCHOOL = load_tagged("sample-town", "full"), load_tagged("sample-school", "full")
 SMALL = {"hidden": 24, "learning_rate": 0.02, "batch_words": 200, "dropout": 0.0}
+SPAN_HEAD = {"end_tags": True, "inside_weight": 0.1, "span_threshold": 0.2}
 CPU = torch.device("cpu")
 # Taken now, before a test points ARIES_DATA elsewhere.
 ELMO_FIXTURE = data_folder() / "elmo-fixture"
@@ -116,11 +117,14 @@ def test_a_passages_states_do_not_depend_on_its_batch(glove):
     torch.testing.assert_close(encoder([long, short])[1, :2], encoder([short])[0], atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize("task", ["stl", "finetune"])
-def test_a_tagger_learns_a_small_set_and_reloads_to_the_same_tags(tiny_models, tmp_path, task):
+@pytest.mark.parametrize(
+    ("task", "head"),
+    [("stl", {}), ("stl", {"end_tags": True}), ("finetune", {}), ("finetune", SPAN_HEAD)],
+)
+def test_a_tagger_learns_a_small_set_and_reloads_to_the_same_tags(tiny_models, tmp_path, task, head):
     data = replace(TOWN, train=TOWN.train[:4], dev=TOWN.train[:4])
     own = {"epochs": 40, "learning_rate": 3e-3, "head_learning_rate": 0.05} if task == "finetune" else {"epochs": 60}
-    tagger = tagger_for(task, tiny_models["roberta"] if task == "finetune" else "chars", data, **own)
+    tagger = tagger_for(task, tiny_models["roberta"] if task == "finetune" else "chars", data, **own, **head)
     fit_tagger(tagger, [data], 1)
     assert evaluate_tags(data, "dev", tag_passages(tagger, data.name, data.dev)).scores["span_f1"] > 0.9
     save_tagger(tagger, tmp_path / "t.safetensors")

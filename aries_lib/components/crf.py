@@ -1,4 +1,4 @@
-"""A linear-chain conditional random field over IOB2 tags, in which only valid sequences exist."""
+"""A linear-chain conditional random field over IOB2 tags, with or without E tags, in which only valid sequences exist."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,6 +7,9 @@ from itertools import pairwise
 import numpy as np
 import torch
 from torch import nn
+
+from aries_lib.components.end_tags import CONTINUING
+from aries_lib.components.likely_spans import Chain
 
 # A forbidden step's score. Its exponential is exactly zero.
 _NEVER = -1e9
@@ -17,14 +20,21 @@ class Crf(nn.Module):
 
     opens: torch.Tensor
     follows: torch.Tensor
+    closes: torch.Tensor
 
     def __init__(self, tags: Sequence[str]) -> None:
         super().__init__()
         self.start, self.end = nn.Parameter(torch.zeros(len(tags))), nn.Parameter(torch.zeros(len(tags)))
         self.transitions = nn.Parameter(torch.zeros(len(tags), len(tags)))
-        follows = [[tag[0] != "I" or (last != "O" and last[1:] == tag[1:]) for tag in tags] for last in tags]
-        self.register_buffer("opens", torch.tensor([tag[0] != "I" for tag in tags]), persistent=False)
+        self.tags = tuple(tags)
+        closes = {tag: tag[0] != "I" or "E" + tag[1:] not in tags for tag in tags}
+        follows = [
+            [last[0] in "BI" and last[1:] == tag[1:] if tag[0] in CONTINUING else closes[last] for tag in tags]
+            for last in tags
+        ]
+        self.register_buffer("opens", torch.tensor([tag[0] not in CONTINUING for tag in tags]), persistent=False)
         self.register_buffer("follows", torch.tensor(follows), persistent=False)
+        self.register_buffer("closes", torch.tensor(list(closes.values())), persistent=False)
 
     @torch.no_grad()
     def start_from_counts(self, sequences: Sequence[Sequence[int]]) -> None:
@@ -34,20 +44,25 @@ class Crf(nn.Module):
             counts[last, tag] += count
         self.transitions.copy_((counts / (counts * self.follows.cpu()).sum(1, keepdim=True)).log())
 
-    def _allowed(self) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.start.masked_fill(~self.opens, _NEVER), self.transitions.masked_fill(~self.follows, _NEVER)
+    def _allowed(self) -> list[torch.Tensor]:
+        masked = (self.start, self.opens), (self.transitions, self.follows), (self.end, self.closes)
+        return [scores.masked_fill(~allowed, _NEVER) for scores, allowed in masked]
+
+    @torch.no_grad()
+    def chain(self) -> Chain:
+        return Chain(self.tags, *(own.cpu().double().numpy() for own in self._allowed()))
 
     def loss(self, emissions: torch.Tensor, tags: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """Each passage's negative log-likelihood."""
-        start, transitions = self._allowed()
+        start, transitions, end = self._allowed()
         last = tags.gather(1, mask.sum(1, keepdim=True) - 1)[:, 0]
         emitted = emissions.gather(2, tags[..., None])[..., 0].masked_fill(~mask, 0).sum(1)
         moved = transitions[tags[:, :-1], tags[:, 1:]].masked_fill(~mask[:, 1:], 0).sum(1)
-        return self.log_partition(emissions, mask) - (start[tags[:, 0]] + emitted + moved + self.end[last])
+        return self.log_partition(emissions, mask) - (start[tags[:, 0]] + emitted + moved + end[last])
 
     def log_partition(self, emissions: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """Multiplies the words' matrices pairwise: a dozen rounds, where the usual loop takes a step a word."""
-        start, transitions = self._allowed()
+        start, transitions, end = self._allowed()
         count = len(start)
         first = (start + emissions[:, :1])[:, :, None].expand(-1, -1, count, -1)
         # On the CPU, as float64's range is needed and MPS has none.
@@ -62,15 +77,13 @@ class Crf(nn.Module):
             matrices = matrices[:, ::2] @ matrices[:, 1::2]
             peaks = matrices.detach().amax((2, 3), keepdim=True)
             matrices, log_scale = matrices / peaks, log_scale + peaks.log().flatten(1).sum(1)
-        total = (matrices[:, 0, 0] * self.end.cpu().double().exp()).sum(1)
+        total = (matrices[:, 0, 0] * end.cpu().double().exp()).sum(1)
         return (log_scale + total.log()).to(emissions.dtype).to(emissions.device)
 
     @torch.no_grad()
     def decode(self, emissions: torch.Tensor, mask: torch.Tensor) -> list[list[int]]:
         """Each passage's best valid sequence, by Viterbi's algorithm."""
-        start, transitions, end, scores = (
-            own.cpu().double().numpy() for own in (*self._allowed(), self.end, emissions)
-        )
+        start, transitions, end, scores = (own.cpu().double().numpy() for own in (*self._allowed(), emissions))
         lengths = mask.sum(1).tolist()
         best, back = np.empty_like(scores), np.zeros(scores.shape, dtype=np.int64)
         best[:, 0] = start + scores[:, 0]

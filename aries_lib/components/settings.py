@@ -20,6 +20,11 @@ class TaggerSettings(BaseModel):
     piece_words: int = Field(600, ge=8, description="a longer training passage is cut, between spans where it can be")
     clip_norm: float = Field(5.0, gt=0, description="largest norm of the gradient")
     dropout: float = Field(0.5, ge=0, lt=1, description="before, between and after the LSTM layers, or before the head")
+    end_tags: bool = Field(False, description="the CRF has a tag of its own for a span's last word")
+    inside_weight: float = Field(1, gt=0, description="what a word's scores for I and O are multiplied by")
+    span_threshold: float = Field(
+        0, ge=0, lt=1, description="predict the spans that are more probable than this; with 0, the best whole sequence"
+    )
 
     hidden: int = Field(200, ge=1, description="stl, mtl: units in each direction of each LSTM layer")
     bert_model: str = Field("google-bert/bert-base-uncased", description="stl, mtl: the frozen encoder called bert")

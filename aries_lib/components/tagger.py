@@ -9,6 +9,8 @@ from torch import nn
 
 from aries_lib.components.crf import Crf
 from aries_lib.components.encoders import BiLstm, Encoder, Piece, Transformer
+from aries_lib.components.end_tags import end_tags, with_ends, without_ends
+from aries_lib.components.likely_spans import likely_tags
 from aries_lib.components.settings import FINETUNE, MTL, STL, TaggerSettings
 from aries_lib.corpora.conll import Passage
 from aries_lib.errors import AriesError, unknown_choice
@@ -30,21 +32,38 @@ class Tagger(nn.Module):
         self.task, self.name, self.settings, self.device = task, name, settings, device
         self.tags = {corpus: tuple(own) for corpus, own in tags.items()}
         self.encoder: Encoder = _ENCODERS[task](name, settings, device)
-        self.heads = nn.ModuleList(nn.Linear(self.encoder.width, len(own)) for own in tags.values())
-        self.crfs: Any = nn.ModuleList(map(Crf, tags.values()))
+        states = [[*own, *end_tags(own)] if settings.end_tags else own for own in tags.values()]
+        self.heads = nn.ModuleList(nn.Linear(self.encoder.width, len(own)) for own in states)
+        self.crfs: Any = nn.ModuleList(map(Crf, states))
         self.best: dict[str, Weights] = {}
 
     def _emissions(self, corpus: str, pieces: Sequence[Piece]) -> tuple[Crf, torch.Tensor, torch.Tensor]:
         number = list(self.tags).index(corpus)
-        emissions = self.heads[number](self.encoder(pieces))
+        crf = self.crfs[number]
+        # A long span sums many I scores, whose noise would drown the scores of its two ends.
+        weights = torch.tensor([self.settings.inside_weight if tag[0] in "IO" else 1.0 for tag in crf.tags])
+        emissions = self.heads[number](self.encoder(pieces)) * weights.to(self.device)
         lengths = torch.tensor([[len(own)] for own in pieces], device=self.device)
-        return self.crfs[number], emissions, torch.arange(emissions.shape[1], device=self.device) < lengths
+        return crf, emissions, torch.arange(emissions.shape[1], device=self.device) < lengths
+
+    def paths(self, crf: Crf, tags: Sequence[Sequence[str]]) -> list[list[int]]:
+        """Sequences of IOB2 tags, as one of this tagger's CRFs numbers them."""
+        index = {tag: number for number, tag in enumerate(crf.tags)}
+        return [[index[tag] for tag in (with_ends(own) if self.settings.end_tags else own)] for own in tags]
 
     def loss(self, corpus: str, pieces: Sequence[Piece], tags: Sequence[Sequence[str]]) -> torch.Tensor:
         """The negative log-likelihood, summed over the pieces."""
         crf, emissions, mask = self._emissions(corpus, pieces)
-        index = {tag: number for number, tag in enumerate(self.tags[corpus])}
-        return crf.loss(emissions, padded([[index[tag] for tag in own] for own in tags], 0, self.device)[0], mask).sum()
+        return crf.loss(emissions, padded(self.paths(crf, tags), 0, self.device)[0], mask).sum()
+
+    def _tags(self, crf: Crf, emissions: torch.Tensor, mask: torch.Tensor) -> list[list[str]]:
+        if not (threshold := self.settings.span_threshold):
+            return [without_ends([crf.tags[number] for number in path]) for path in crf.decode(emissions, mask)]
+        chain = crf.chain()
+        return [
+            likely_tags(chain, row[own].cpu().double().numpy(), threshold)
+            for row, own in zip(emissions, mask, strict=True)
+        ]
 
     @torch.no_grad()
     def decode(self, corpus: str, pieces: Sequence[Piece]) -> list[list[str]]:
@@ -55,8 +74,8 @@ class Tagger(nn.Module):
             crf, emissions, mask = self._emissions(corpus, [pieces[index] for index in batch])
             if not emissions.isfinite().all():
                 raise AriesError("The tagger's outputs are not finite, so the run stops. Lower learning_rate.")
-            for index, path in zip(batch, crf.decode(emissions, mask), strict=True):
-                found[index] = [self.tags[corpus][number] for number in path]
+            for index, tags in zip(batch, self._tags(crf, emissions, mask), strict=True):
+                found[index] = tags
         return found
 
 

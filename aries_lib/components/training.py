@@ -76,7 +76,7 @@ def fit_tagger(tagger: Tagger, corpora: Sequence[ComponentData], seed: int) -> l
     settings, rng = tagger.settings, random.Random(seed)
     examples = [_examples(tagger, data.train) for data in corpora]
     for data, crf in zip(corpora, tagger.crfs, strict=True):
-        crf.start_from_counts([list(map(data.tags.index, passage.tags)) for passage in data.train])
+        crf.start_from_counts(tagger.paths(crf, [passage.tags for passage in data.train]))
     development = [tagger.encoder.prepare(data.dev) for data in corpora]
     lengths = [[len(piece) for piece, _ in own] for own in examples]
     epochs = [epoch_batches(lengths, settings.batch_words, rng) for _ in range(settings.epochs)]

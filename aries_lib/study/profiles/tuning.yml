@@ -36,3 +36,28 @@ systems:
       dropout: true
       freeze_embeddings: false
       frozen_layers: 0
+
+components:
+  corpora: [var, essays, web]
+  sizes: [21k]
+  seeds: [1]
+  systems:
+    - &roberta
+      task: finetune
+      model: FacebookAI/roberta-base
+      millions: 85
+      variant: top-half
+      settings: &top-half
+        epochs: 6
+        learning_rate: 1.0e-4
+        batch_words: 500
+        piece_words: 400
+        dropout: 0.1
+        frozen_layers: 6
+        bfloat16: true
+    - <<: *roberta
+      variant: span-head
+      settings: &span-head {<<: *top-half, epochs: 4, end_tags: true, inside_weight: 0.1, span_threshold: 0.2}
+    - <<: *roberta
+      variant: span-head-deeper
+      settings: {<<: *span-head, learning_rate: 5.0e-5, frozen_layers: 3}
