@@ -1,4 +1,4 @@
-"""A linear-chain conditional random field over IOB2 tags, with or without E tags, in which only valid sequences exist."""
+"""A linear-chain conditional random field over IOB2 tags, and perhaps E tags, in which only valid sequences exist."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from aries_lib.components.settings import FINETUNE, MTL, STL
 from aries_lib.corpora.tagged import CONLL, FULL
 from aries_lib.figures.board import SystemKey, whole, whole_mean
-from aries_lib.figures.markup import NOT_RUN, Cell, Row, Table, estimate_cell, percent, seeds_note
+from aries_lib.figures.markup import NOT_RUN, Cell, Paragraph, Row, Table, estimate_cell, percent, seeds_note
 from aries_lib.figures.paper import joshi_scores
 from aries_lib.figures.tagging_board import ELMO_RUNGS, LADDER, LARGEST, TaggingBoard
 from aries_lib.metrics import SpanEvaluation
 from aries_lib.metrics.spans import OUTCOMES
 from aries_lib.study.parameters import short_name
+from aries_lib.study.records import TaggingRecord
 
 METRIC_NAMES = {"span_f1": "span F1", "tag_f1": "tag F1"}
 _INTERVALS = "with 95% intervals from resampling documents"
@@ -69,6 +70,25 @@ def ladder_table(board: TaggingBoard) -> Table:
 def finetuned_table(board: TaggingBoard) -> Table:
     tuned = [system for system in board.systems if system.task == FINETUNE]
     return taggers_table(board, [SystemKey(STL, LADDER[-1]), *(tuned or [SystemKey(FINETUNE, "an encoder")])])
+
+
+def finetuning_choice_table(records: Sequence[TaggingRecord], board: TaggingBoard) -> Table | Paragraph:
+    """The tuning profile's fine-tuned taggers, under `board`'s top rung on the same development splits."""
+    tried = [own for own in records if (own.parameters.profile, own.parameters.task) == ("tuning", FINETUNE)]
+    if not tried:
+        return Paragraph("The tuning profile's taggers were not run in these results.")
+    corpora = [name for name in board.corpora if any(own.parameters.train == name for own in tried)]
+    frozen = [board.cell(SystemKey(STL, LADDER[-1]), name, subset="dev") for name in corpora]
+    rows = [_scores_row(Cell(LADDER[-1], f"{STL}, {seeds_note(map(len, frozen))}"), frozen)]
+    for own in {(own.parameters.model, own.parameters.label): own.parameters for own in tried}.values():
+        variant = TaggingBoard(tried, own.label)
+        cells = [variant.cell(SystemKey(FINETUNE, own.model), name, subset="dev") for name in corpora]
+        note = (
+            f"{short_name(own.model)}, rate {own.settings.learning_rate:g}, {own.settings.frozen_layers} layers frozen"
+        )
+        rows.append(_scores_row(Cell(own.variant, note), cells))
+    caption = f"Development span F1 in percent at the best epoch, tuning profile, one seed, {_INTERVALS}."
+    return Table(caption, ["", *corpora, "mean"], rows, name="finetuning-choice")
 
 
 def control_table(board: TaggingBoard) -> Table:

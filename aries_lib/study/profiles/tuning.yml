@@ -61,3 +61,11 @@ components:
     - <<: *roberta
       variant: span-head-deeper
       settings: {<<: *span-head, learning_rate: 5.0e-5, frozen_layers: 3}
+    - <<: *roberta
+      variant: span-head-dropout
+      settings: {<<: *span-head, epochs: 6, dropout: 0.5, inside_weight: 0.3, frozen_layers: 8}
+    - <<: *roberta
+      model: answerdotai/ModernBERT-base
+      millions: 110
+      variant: span-head
+      settings: {<<: *span-head, epochs: 3, learning_rate: 2.0e-4, frozen_layers: 14}
