@@ -22,6 +22,7 @@ from aries_lib.figures.markup import (
 )
 from aries_lib.figures.trial_board import Line, TrialBoard
 from aries_lib.figures.verdicts import gap_cell, plain_comparison
+from aries_lib.metrics.evaluation import Subset
 from aries_lib.metrics.intervals import difference
 from aries_lib.study.parameters import short_name
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
@@ -55,14 +56,14 @@ def _view_row(line: Line, view: str, subset: str, corpora: list[str]) -> Row:
 
 def _reference_row(board: Board, system: SystemKey, line: Line, subset: str, corpora: list[str]) -> Row:
     """For pooled, a model for each corpus. For left-out, the mean of those trained on one other corpus."""
-    subset = "matched" if subset == "matched" else "test"
+    pairs: Subset = "matched" if subset == "matched" else "test"
     if line.task == POOLED:
-        scores = {name: board.score(system, name, name, subset) for name in corpora}
+        scores = {name: board.score(system, name, name, pairs) for name in corpora}
         note = "trained on each corpus"
     else:
         # amp's row is left out, as it is scored on two classes.
         scores = {
-            name: whole_mean(board.score(system, own, name, subset) for own in placed_corpora(line) if own != name)
+            name: whole_mean(board.score(system, own, name, pairs) for own in placed_corpora(line) if own != name)
             for name in corpora
         }
         note = "from one other corpus"

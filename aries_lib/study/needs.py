@@ -33,6 +33,7 @@ class Needs:
 
     def fingerprints(self, parameters: AnyParameters) -> dict[str, str]:
         load: Callable[..., ComponentData | RelationData]
+        cut: str
         if isinstance(parameters, TaggingParameters):
             load, cut = load_tagged, parameters.size
         else:
