@@ -120,12 +120,22 @@ components:
       settings: {<<: *deep-21k, epochs: 4}
       optional: true
 
-    # Starting values, which are yet to be chosen on development data.
+    # The tuning profile's span-head-dropout, which has the best mean there.
     - task: finetune
       model: FacebookAI/roberta-base
       millions: 85
       sizes: [21k]
-      settings: {epochs: 6, learning_rate: 1.0e-4, batch_words: 500, piece_words: 400, dropout: 0.1, frozen_layers: 6, bfloat16: true}
+      settings:
+        epochs: 6
+        learning_rate: 1.0e-4
+        batch_words: 500
+        piece_words: 400
+        dropout: 0.5
+        frozen_layers: 8
+        bfloat16: true
+        end_tags: true
+        inside_weight: 0.3
+        span_threshold: 0.2
 
     - {task: nudge, model: gold, sizes: [21k]}
 
