@@ -77,6 +77,7 @@ def finetuning_choice_table(records: Sequence[TaggingRecord], board: TaggingBoar
     tried = [own for own in records if (own.parameters.profile, own.parameters.task) == ("tuning", FINETUNE)]
     if not tried:
         return Paragraph("The tuning profile's taggers were not run in these results.")
+    tried.sort(key=lambda own: own.finished)
     corpora = [name for name in board.corpora if any(own.parameters.train == name for own in tried)]
     frozen = [board.cell(SystemKey(STL, LADDER[-1]), name, subset="dev") for name in corpora]
     rows = [_scores_row(Cell(LADDER[-1], f"{STL}, {seeds_note(map(len, frozen))}"), frozen)]
