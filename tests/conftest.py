@@ -52,6 +52,12 @@ def tiny_models(tmp_path_factory):
     bart = {f"{side}_{key}": own for side in ("encoder", "decoder") for key, own in (("layers", 2), ("ffn_dim", 64))}
     recipes["bert-nli"] = recipes["bert"][0], hf.BertForSequenceClassification, hf.BertConfig(**bert_like, num_labels=3)
     recipes["bart-nli"] = recipes["roberta"][0], hf.BartForSequenceClassification, hf.BartConfig(d_model=32, **bart)
+    relative = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 16}
+    recipes["deberta-nli"] = (
+        recipes["bert"][0],
+        hf.DebertaV2ForSequenceClassification,
+        hf.DebertaV2Config(**bert_like, **relative, num_labels=3, initializer_range=0.3),
+    )
     folders = {}
     for family, (tokenizer, model, config) in recipes.items():
         folders[family] = str(tmp_path_factory.mktemp(family))

@@ -32,7 +32,7 @@ def in_float32(monkeypatch):
     monkeypatch.setattr("aries_lib.frozen.encoders.has_bfloat16", lambda device: False)
 
 
-@pytest.mark.parametrize("family", ["bert-nli", "bart-nli"])
+@pytest.mark.parametrize("family", ["bert-nli", "bart-nli", "deberta-nli"])
 def test_an_inference_models_scores_are_its_own_whatever_shares_the_batch(tiny_models, family):
     folder = tiny_models[family]
     tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForSequenceClassification.from_pretrained(folder)

@@ -17,6 +17,7 @@ from aries_lib.pretrained import ENCODER
 from aries_lib.pretrained.batches import by_token_budget, padded
 from aries_lib.pretrained.checkpoints import Checkpoint, from_pretrained, load_checkpoint, weights_identity
 from aries_lib.pretrained.devices import choose_device, has_bfloat16, keep_freed_memory
+from aries_lib.pretrained.distances import skip_unreachable_distances
 from aries_lib.pretrained.tokens import pair_template, shorten, tokenize
 
 _MAX_TOKENS, _BATCH_TOKENS = 128, 2048
@@ -54,6 +55,7 @@ class FrozenEncoder:
         """Loaded only if a vector is not on disk yet."""
         keep_freed_memory()
         model = from_pretrained(self.backbone_class, self.checkpoint.name, dtype=getattr(torch, self.precision))
+        skip_unreachable_distances(model)
         return model.to(self.device).eval()
 
     def _rows(self, inputs: Sequence[Texts]) -> list[tuple[list[int], list[int]]]:
