@@ -86,6 +86,7 @@ def test_the_readme_repeats_the_published_figures():
         assert "| {} | {} | {} |".format(*map(percent, scores)) in readme
     spans, tags = (percent(tagging_board().best_mean("stl", metric)) for metric in ("span_f1", "tag_f1"))
     assert f"span F1 of {spans} and a mean tag F1 of {tags}" in readme
+    assert f"roberta-base has a span F1 of {percent(tagging_board().best_mean('finetune'))}," in readme
 
     trials = trial_board()
     pooled, left_out = trials.transfer_pair()

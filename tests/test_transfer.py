@@ -155,7 +155,7 @@ def test_the_system_reads_no_test_split_no_link_and_in_a_view_only_its_own_evide
 
 def test_the_profile_leaves_each_corpus_out_and_meets_mtc2_once():
     runs = expand(load_profile("cpu"))
-    folds = [run.parameters for run in select(runs, ["task=left-out", "variant=none", "model=bart-large-mnli"])]
+    folds = [run.parameters for run in select(runs, ["task=left-out", "variant=none", "model=nli-deberta-v3-base"])]
     assert [set(own.trains) ^ set(own.tests) for own in folds] == [set(load_profile("cpu").corpora)] * 8
     assert len({own.tests for own in folds}) == 8
     (last,) = (run.parameters for run in runs if "mtc2" in run.parameters.corpora)

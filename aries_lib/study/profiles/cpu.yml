@@ -150,7 +150,7 @@ audit:
       model: cross-encoder/nli-deberta-v3-xsmall
       millions: 21
       settings: &way {conditions: [plain, pair-split, pair-split+all-training, pair-split+all-training+unweighted]}
-    - {task: audit, model: facebook/bart-large-mnli, millions: 354, settings: *way}
+    - {task: audit, model: cross-encoder/nli-deberta-v3-base, millions: 85, settings: *way}
     - task: audit
       model: distilbert/distilroberta-base
       millions: 43
@@ -166,7 +166,7 @@ transfer:
     - &small {task: pooled, model: cross-encoder/nli-deberta-v3-xsmall, millions: 21}
     - {<<: *small, task: left-out}
     - {<<: *small, task: left-out, variant: no-kin, tests: [us2016, qt30]}
-    - &large {task: pooled, model: facebook/bart-large-mnli, millions: 354}
+    - &large {task: pooled, model: cross-encoder/nli-deberta-v3-base, millions: 85}
     - {<<: *large, task: left-out}
     - {<<: *large, task: left-out, variant: no-kin, tests: [us2016, qt30]}
     # The last run of all: the finished system, once, on a corpus that no choice has met.
