@@ -14,8 +14,10 @@ from aries_lib.figures.pages import tagging_board
 from aries_lib.figures.span_pictures import QUOTE, marked
 from aries_lib.figures.tagging_board import LADDER, TaggingBoard
 from aries_lib.figures.tagging_findings import findings_table, reversal_counts
+from aries_lib.figures.tagging_tables import finetuning_choice_table
 from aries_lib.files import read_json
 from aries_lib.metrics.spans import span_tags
+from aries_lib.study import load_tagging_records
 
 BOARD = tagging_board()
 TOWN = load_tagged("sample-town", "full")
@@ -36,6 +38,14 @@ def test_published_spans_give_the_published_score_under_seqeval(name):
     assert record.data[name] == data.fingerprint
     own = record.evaluation(name)
     assert own.scores["span_f1"] == pytest.approx(f1_score([gold], [span_tags(own.spans(), len(gold))]), abs=1e-6)
+
+
+def test_the_fine_tuned_tagger_has_the_settings_that_did_best_on_development_data():
+    records = load_tagging_records()
+    _, *rows = finetuning_choice_table(records, BOARD).rows
+    best = max(rows, key=lambda row: int(row[-1].text))[0].text
+    chosen = {own.parameters.settings for own in records if own.parameters.variant == best}
+    assert chosen == {own.parameters.settings for own in BOARD.records if own.parameters.task == "finetune"}
 
 
 def test_the_quoted_review_is_the_corpuss_own():

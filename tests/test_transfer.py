@@ -41,7 +41,7 @@ def test_an_inference_models_scores_are_its_own_whatever_shares_the_batch(tiny_m
     for row, texts in enumerate(zip(PREMISES, CONCLUSIONS, strict=True)):
         with torch.no_grad():
             theirs = model(**tokenizer(*texts, return_tensors="pt")).logits.log_softmax(1)[0].numpy()
-        assert together.scores[row] == pytest.approx(theirs, abs=1e-3)
+        assert together.scores[row] == pytest.approx(theirs, abs=1e-3, rel=2**-11)  # stored in float16
         alone = encoder._compute([texts])[0]
         assert np.hstack([own[row] for own in together.states[:6]]) == pytest.approx(alone[:-3], abs=5e-3)
     assert np.isfinite(encoder.blocks(["</s> [SEP]", "", "word " * 900], ["a", "b", ""]).scores).all()

@@ -88,7 +88,10 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
                 taggers.score(SystemKey(STL, LADDER[-1]), CONLL),
             ],
         ),
-        "Does fine-tuning the encoder help?": ("It gives a mean span F1 of {}.", [taggers.best_mean(FINETUNE)]),
+        "Does fine-tuning the encoder help?": (
+            "It gives a mean span F1 of {}, where frozen embeddings give {}.",
+            [taggers.best_mean(FINETUNE), taggers.best_mean(STL)],
+        ),
         "Does the choice of score matter?": (
             "The predictions that have {} by spans have {} by tags. "
             + "Of {} comparisons of two taggers, the scores decide {} differently, {} of them beyond noise.".format(
