@@ -6,7 +6,7 @@ from aries_lib.figures.markup import Cell, Paragraph, Row, Table, estimate_cell,
 from aries_lib.figures.paper import paper_scores
 from aries_lib.figures.relation_tables import system_heading
 from aries_lib.figures.trial_board import Line, TrialBoard
-from aries_lib.figures.verdicts import gap_cell, points
+from aries_lib.figures.verdicts import gap_cell, plain_comparison, points
 from aries_lib.metrics.intervals import Estimate, System, difference, interval, metric_difference
 from aries_lib.views import PLAIN
 
@@ -127,6 +127,12 @@ def sizes_table(board: TrialBoard) -> Table:
         "without the embeddings."
     )
     return Table(caption, ["", "millions", *corpora, "mean"], rows, name="audit-model-size")
+
+
+def size_gap(board: TrialBoard, larger: str, smaller: str) -> Paragraph:
+    lines = {line.name: line for line in board.lines(AUDIT)}
+    first, second = (lines[name].over() if name in lines else [] for name in (larger, smaller))
+    return plain_comparison(first, second, larger, smaller)
 
 
 def way_lines(board: TrialBoard) -> list[Line]:

@@ -144,6 +144,22 @@ def candidates_table(trials: TrialBoard) -> Table | Paragraph:
     return Table(caption, ["", "pooled", Cell("left out", "mean over the folds")], rows, name="candidates")
 
 
+def development_score(line: Line, view: str = PLAIN) -> float | None:
+    """The chosen head's, as a mean over the line's runs."""
+    trials = [trial for record in line.records if (trial := record.trial(view))]
+    return mean(own.tried[str(own.chosen["head"])] for own in trials) if line.is_whole else None
+
+
+def models_table(trials: TrialBoard) -> Table:
+    rows: list[Row] = []
+    for pair in zip(trials.lines(POOLED), trials.lines(LEFT_OUT), strict=True):
+        for view in (PLAIN, TEXT_ONLY):
+            scores = (development_score(line, view) for line in pair)
+            rows.append([Cell(VIEWS[view], pair[0].name), *(f"{100 * own:.1f}" if own else NOT_RUN for own in scores)])
+    caption = "Development macro-F1 in percent of the chosen head, by inference model."
+    return Table(caption, ["", "pooled", Cell("left out", "mean over the folds")], rows, name="inference-models")
+
+
 def unseen_table(trials: TrialBoard) -> Table | Paragraph:
     (line,) = trials.lines(POOLED, "unseen")
     if not line.is_whole:
