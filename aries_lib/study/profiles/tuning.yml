@@ -37,6 +37,15 @@ systems:
       freeze_embeddings: false
       frozen_layers: 0
 
+  - &both
+    task: seqcls
+    architecture: encoder-decoder
+    model: google-t5/t5-small
+    millions: 44
+    variant: low-rate
+    settings: &both-settings {epochs: 5, learning_rate: 3.0e-4, short_decoder: true}
+  - {<<: *both, variant: high-rate, settings: {<<: *both-settings, learning_rate: 1.0e-3}}
+
 components:
   corpora: [var, essays, web]
   sizes: [21k]
