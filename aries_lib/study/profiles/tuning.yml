@@ -37,6 +37,15 @@ systems:
       freeze_embeddings: false
       frozen_layers: 0
 
+  - &decoder
+    task: seqcls
+    architecture: decoder
+    model: distilbert/distilgpt2
+    millions: 43
+    variant: low-rate
+    settings: {epochs: 5, learning_rate: 5.0e-5}
+  - {<<: *decoder, variant: high-rate, settings: {epochs: 5, learning_rate: 2.0e-4}}
+
   - &both
     task: seqcls
     architecture: encoder-decoder
