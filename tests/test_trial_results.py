@@ -45,6 +45,14 @@ def test_published_predictions_give_the_published_scores_on_todays_pairs(name):
     assert interval([structure_tables._as_links(sampled)]).value == pytest.approx(theirs)
 
 
+def test_the_system_that_meets_mtc2_is_the_one_that_development_pairs_chose():
+    best = max(BOARD.lines("pooled"), key=transfer_tables.development_score)
+    ((chosen,), (last,)) = best.records, BOARD.lines("pooled", "unseen")[0].records
+    assert (last.parameters.model, last.parameters.settings) == (best.model, chosen.parameters.settings)
+    assert last.trial().chosen == chosen.trial().chosen
+    assert last.finished > max(own.finished for own in BOARD.transfer_pair()[1].records)
+
+
 def test_a_run_on_other_corpora_does_not_pass_for_the_profiles():
     (record,) = BOARD.lines("pooled")[0].records
     other = record.model_copy(update={"parameters": record.parameters.model_copy(update={"train": "mtc,cdcp"})})
@@ -55,5 +63,7 @@ def test_nothing_is_concluded_from_part_of_the_corpora():
     board = TrialBoard([own for own in RECORDS if own.parameters.tests != ("mtc",)], "cpu")
     assert transfer_tables.mean_score(board.main("left-out")) is None
     assert "not run" in audit_tables.clear_changes(board).text
+    assert transfer_tables.development_score(board.main("left-out")) is None
+    assert "not both run" in audit_tables.size_gap(board, "nli-deberta-v3-base", "nli-deberta-v3-xsmall").text
     assert "No reader" in audit_tables.unexplained(board).text
     assert "not run" in structure_tables.benchmark_fall(board).text

@@ -20,6 +20,7 @@ from aries_lib.figures.transfer_tables import mean_score, placed_corpora
 from aries_lib.figures.trial_board import TrialBoard
 from aries_lib.metrics import interval
 from aries_lib.study.parameters import short_name
+from aries_lib.transfer.settings import POOLED
 from aries_lib.views import PLAIN, TEXT_ONLY
 
 
@@ -37,6 +38,7 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
     model = short_name(ENCODER.model)
     placed = board.columns(DISTANCE)
     linker, pooled, left_out = trials.main(STRUCTURE, subset=WHOLE), *trials.transfer_pair()
+    (last,) = trials.lines(POOLED, "unseen")
     audited = trials.main(AUDIT, WAY[-1])
     answers = {
         "How well can a small model name a relation?": (
@@ -78,6 +80,11 @@ def findings(board: Board, taggers: TaggingBoard, trials: TrialBoard) -> Html:
             "neutral pairs matched for distance, the left-out system has {} with context and {} without.",
             [mean_score(line, view) for view in (PLAIN, TEXT_ONLY) for line in (pooled, left_out)]
             + [mean_score(left_out, view, "matched", placed_corpora(left_out)) for view in (PLAIN, TEXT_ONLY)],
+        ),
+        "Does that hold on text that no choice has met?": (
+            "Scored once on mtc2, whose genre is mtc's, the system trained on all eight has {}, or {} from the two "
+            "texts alone.",
+            [mean_score(last, view) for view in (PLAIN, TEXT_ONLY)],
         ),
         "How well can components be found in running text?": (
             "Joshi et al.'s tagger has a mean span F1 of {} here; they report {}. On named entities, from as many "
