@@ -98,6 +98,8 @@ def test_the_readme_repeats_the_published_figures():
             mean_score(left_out, view, "matched", placed_corpora(left_out)),
         )
         assert "| {} | {} | {} | {} |".format(VIEWS[view], *map(percent, scores)) in readme
+    scores = (mean_score(own, corpora=["us2016", "qt30"]) for own in (left_out, trials.lines("left-out", "no-kin")[-1]))
+    assert "have {} when one is left out, and {} when both are".format(*map(percent, scores)) in readme
     scores = (mean_score(trials.lines("pooled", "unseen")[0], view) for view in ("plain", "text-only"))
     assert "all eight has {}, or {} from text only".format(*map(percent, scores)) in readme
     scores = BOARD.mean_in_dataset(ENCODER), batch_figure(BOARD, ENCODER), batch_figure(BOARD, MAJORITY)

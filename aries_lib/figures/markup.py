@@ -25,7 +25,7 @@ class Words(str):
 
 
 def percent(value: float | None) -> Words:
-    return Words(NOT_RUN if value is None else f"{100 * value:.0f}")
+    return Words(NOT_RUN if value is None else f"{100 * value:z.0f}")
 
 
 @dataclass(frozen=True)
