@@ -54,6 +54,7 @@ systems:
     variant: low-rate
     settings: &both-settings {epochs: 5, learning_rate: 3.0e-4, short_decoder: true}
   - {<<: *both, variant: high-rate, settings: {<<: *both-settings, learning_rate: 1.0e-3}}
+  - {<<: *both, variant: balanced-classes, settings: {<<: *both-settings, learning_rate: 1.0e-3, class_weight_power: 1}}
 
 components:
   corpora: [var, essays, web]
