@@ -196,6 +196,17 @@ def test_impossible_requests_are_refused(build, tmp_path):
         build_model("seqcls", str(tmp_path), DATA.classes, Settings())
 
 
+@pytest.mark.parametrize("task", ["seqcls", "tokcls"])
+def test_line_breaks_replace_a_decoders_end_tokens_and_nothing_else(build, task):
+    def texts(family, **settings):
+        model = build(task, family, **settings)
+        return [model.checkpoint.tokenizer.decode(own.ids) for own in model.examples(DATA, FEW)]
+
+    assert all(own.count("<|endoftext|>") == 2 for own in texts("gpt2"))
+    assert texts("gpt2", line_breaks=True) == [own.replace("<|endoftext|>", "\n") for own in texts("gpt2")]
+    assert texts("roberta", line_breaks=True) == texts("roberta")
+
+
 def test_the_top_layer_is_never_frozen(build):
     trained = build("seqcls", "bert", frozen_layers=9, dropout=False).trained_weights()
     assert {name.split(".")[3] for name in trained if name.startswith("backbone")} == {"2"}

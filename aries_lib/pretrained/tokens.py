@@ -62,7 +62,8 @@ class Template:
         return [*self.before, *first, *self.between, *second, *self.after]
 
 
-def pair_template(checkpoint: Checkpoint) -> Template:
+def pair_template(checkpoint: Checkpoint, line_breaks: bool = False) -> Template:
+    """A decoder has no separator. It gets its end token, which to GPT-2 starts a new document, or `line_breaks`."""
     tokenizer = checkpoint.tokenizer
     probe = tokenizer("a", "a")
     ids, sides = probe["input_ids"], probe.sequence_ids()
@@ -70,7 +71,8 @@ def pair_template(checkpoint: Checkpoint) -> Template:
     before, between, after = ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :]
     if checkpoint.architecture == DECODER:
         # A causal model is pooled at a closing token of its own, which has read both texts.
-        return Template(before, between or [tokenizer.eos_token_id], after or [tokenizer.eos_token_id])
+        separator = tokenize(tokenizer, ["\n"])["\n"].ids if line_breaks else [tokenizer.eos_token_id]
+        return Template(before, between or separator, after or separator)
     return Template(before, between, after)
 
 

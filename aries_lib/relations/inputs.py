@@ -33,7 +33,7 @@ class Example:
 def seqcls_examples(checkpoint: Checkpoint, pairs: pd.DataFrame, settings: Settings) -> list[Example]:
     """Premise, separator, conclusion."""
     tokens = tokenize(checkpoint.tokenizer, [*pairs["premise"], *pairs["conclusion"]])
-    template = pair_template(checkpoint)
+    template = pair_template(checkpoint, settings.line_breaks)
     examples = []
     for premise, conclusion in zip(pairs["premise"], pairs["conclusion"], strict=True):
         first, second = shorten(tokens[premise].ids, tokens[conclusion].ids, settings.max_tokens - len(template))

@@ -27,6 +27,7 @@ class Settings(BaseModel):
     frozen_layers: int = Field(0, ge=0, description="shortcut: do not train this many lower layers")
     short_decoder: bool = Field(False, description="shortcut: seqcls gives a decoder its start token only")
 
+    line_breaks: bool = Field(False, description="a decoder's separator is a line break, and not its end token")
     tagged: Literal["conclusions", "premises"] = Field(
         "conclusions", description="tokcls: tag a premise's conclusions, or a conclusion's premises"
     )

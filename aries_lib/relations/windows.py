@@ -58,7 +58,7 @@ def tokcls_examples(
     texts = {name: data.documents[name].text or "" for name in pairs["document"].unique()}
     tokens = tokenize(checkpoint.tokenizer, [*texts.values(), *pairs[lead]])
     places = {name: unit_places(tokens[text], data.documents[name].units) for name, text in texts.items()}
-    template = pair_template(checkpoint)
+    template = pair_template(checkpoint, settings.line_breaks)
     room = settings.max_tokens - len(template)
     two_stacks = checkpoint.architecture == ENCODER_DECODER
     linked, held_out = _partners(data, lead, other) if training else ({}, {})

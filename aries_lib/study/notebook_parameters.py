@@ -18,8 +18,13 @@ from aries_lib.study.variants import systems_for, variant_name
 from aries_lib.validation import listed, validated
 
 _SHARED = ("profile", "model", "variant", "train", "tests", "seed", *Sampling.model_fields, "results")
-# The settings that one task alone reads.
-_OWNERS = {"short_decoder": "seqcls", "tagged": "tokcls", "generation_loss": "seqaln"}
+# The settings that only some tasks read.
+_OWNERS = {
+    "short_decoder": ["seqcls"],
+    "line_breaks": ["seqcls", "tokcls"],
+    "tagged": ["tokcls"],
+    "generation_loss": ["seqaln"],
+}
 
 
 def parameter_names(task: str) -> tuple[str, ...]:
@@ -29,7 +34,7 @@ def parameter_names(task: str) -> tuple[str, ...]:
         return trial_parameter_names(task)
     if task == BASELINE:
         return _SHARED
-    return (*_SHARED, "device", *(name for name in Settings.model_fields if _OWNERS.get(name, task) == task))
+    return (*_SHARED, "device", *(name for name in Settings.model_fields if task in _OWNERS.get(name, [task])))
 
 
 def given_values(task: str, namespace: Mapping[str, Any]) -> dict[str, Any]:

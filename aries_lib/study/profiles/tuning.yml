@@ -45,6 +45,7 @@ systems:
     variant: low-rate
     settings: {epochs: 5, learning_rate: 5.0e-5}
   - {<<: *decoder, variant: high-rate, settings: {epochs: 5, learning_rate: 2.0e-4}}
+  - {<<: *decoder, variant: line-breaks, settings: {epochs: 5, learning_rate: 2.0e-4, line_breaks: true}}
 
   - &both
     task: seqcls
