@@ -46,6 +46,7 @@ systems:
     settings: {epochs: 5, learning_rate: 5.0e-5}
   - {<<: *decoder, variant: high-rate, settings: {epochs: 5, learning_rate: 2.0e-4}}
   - {<<: *decoder, variant: line-breaks, settings: {epochs: 5, learning_rate: 2.0e-4, line_breaks: true}}
+  - {<<: *decoder, variant: balanced-classes, settings: {epochs: 5, learning_rate: 2.0e-4, class_weight_power: 1}}
 
   - &both
     task: seqcls
