@@ -28,23 +28,24 @@ systems:
   - {task: baseline, model: premise-only}
   - {task: baseline, model: conclusion-only}
   - {task: baseline, model: distance}
-  # Starting values, which are yet to be chosen on development pairs.
+  # The tuning profile's high-rate, for both. The decoder's class weights are yet to be compared on every corpus.
   - &decoder
     task: seqcls
     architecture: decoder
     model: distilbert/distilgpt2
     millions: 43
-    settings: {learning_rate: 1.0e-4}
+    settings: {learning_rate: 2.0e-4, epochs: 5}
   - &both
     task: seqcls
     architecture: encoder-decoder
     model: google-t5/t5-small
     millions: 44
-    settings: {learning_rate: 3.0e-4, short_decoder: true}
+    settings: {learning_rate: 1.0e-3, epochs: 5, short_decoder: true}
+  # These take their architecture's rate from seqcls, and have not been tried on development pairs themselves.
   - {<<: *encoder, task: tokcls, settings: {learning_rate: 5.0e-5}}
-  - {<<: *decoder, task: tokcls}
-  - {<<: *both, task: tokcls, settings: {learning_rate: 3.0e-4}}
-  - {<<: *both, task: seqaln, settings: {learning_rate: 3.0e-4}}
+  - {<<: *decoder, task: tokcls, settings: {learning_rate: 2.0e-4}}
+  - {<<: *both, task: tokcls, settings: {learning_rate: 1.0e-3}}
+  - {<<: *both, task: seqaln, settings: {learning_rate: 1.0e-3}}
 
 components:
   corpora: [var, wiki, news, essays, web, hotel]
