@@ -81,6 +81,33 @@ def test_the_pooled_last_layer_gives_the_whole_models_logits_and_gradients(build
         torch.testing.assert_close(own.grad, whole.get_parameter(name).grad, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("task", ["seqcls", "tokcls"])
+@pytest.mark.parametrize("attention", ["eager", "sdpa"])
+@pytest.mark.parametrize("short_decoder", [True, False])
+def test_t5s_shortened_cross_attention_gives_transformers_own_logits_and_gradients(
+    build, monkeypatch, task, attention, short_decoder
+):
+    def logits_and_gradients():
+        model = build(task, "t5", short_decoder=short_decoder).eval()
+        for stack in (model.backbone.encoder, model.backbone.decoder):
+            stack.config._attn_implementation = attention
+        own = model(model.examples(DATA, DATA.part("train", 8)))[0]
+        own.sum().backward()
+        return own, {name: weight.grad for name, weight in model.named_parameters()}
+
+    ours = logits_and_gradients()
+    monkeypatch.setattr("aries_lib.relations.tuning.shorten_cross_attention", lambda _: None)
+    torch.testing.assert_close(ours, logits_and_gradients(), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_only_a_decoder_stops_reading_at_the_candidate_and_its_logits_stay(build, family):
+    model = build("tokcls", family)
+    whole, scored = model.examples(DATA, FEW), model.scored_examples(DATA, FEW)
+    assert (sum(map(len, scored)) < sum(map(len, whole))) == (family == "gpt2")
+    torch.testing.assert_close(logits_of(model, scored), logits_of(model, whole), atol=1e-5, rtol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("task", "family"), [("tokcls", "roberta"), ("tokcls", "gpt2"), *(own for own in SET_UPS if own[1] == "t5")]
 )

@@ -12,7 +12,7 @@ from transformers.pytorch_utils import Conv1D
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 GPT2 = "gpt2"
 # Of T5, only the lower layers are known.
-_T5 = "t5"
+T5 = "t5"
 _CACHE_BYTES = 1.5e9
 
 
@@ -98,7 +98,7 @@ class _SkippedT5(nn.Module):
 
 def gather_frozen_layers(backbone: Any, count: int) -> FrozenLayers | None:
     """Only for a backbone that runs without dropout: with it, a frozen layer's output differs in every epoch."""
-    is_t5 = backbone.config.model_type == _T5
+    is_t5 = backbone.config.model_type == T5
     if not (is_t5 or is_known(backbone)) or not (lower := lower_layers(backbone, count)):
         return None
     layers, frozen = layers_of(backbone), (_FrozenT5Layers if is_t5 else FrozenLayers)(lower)

@@ -60,6 +60,10 @@ class RelationModel(nn.Module):
     def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[Example]:
         raise NotImplementedError
 
+    def scored_examples(self, data: RelationData, pairs: pd.DataFrame) -> list[Example]:
+        """The examples, less any tokens that cannot change their class."""
+        return self.examples(data, pairs)
+
     def outputs(self, examples: Sequence[Example]) -> Outputs:
         raise NotImplementedError
 

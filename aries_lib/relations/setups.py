@@ -1,6 +1,7 @@
 """ARIES's three task set-ups: what each reads, pools and learns beside the class."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 import torch
@@ -54,6 +55,7 @@ class SequenceClassifier(RelationModel):
         else:
             self.head = _two_layer_head(self.width, self.width, len(classes))
         self._last_layer = tuning.PooledLastLayer(self.backbone) if is_known(self.backbone) else None
+        tuning.shorten_cross_attention(self.backbone)
 
     def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[Example]:
         return seqcls_examples(self.checkpoint, pairs, self.settings)
@@ -80,9 +82,17 @@ class TokenClassifier(RelationModel):
         parts = 3 + (checkpoint.architecture == ENCODER_DECODER)
         self.head = _two_layer_head(parts * self.width, self.width, len(classes))
         self.tagger = nn.Linear(self.width, len(TAGS))
+        tuning.shorten_cross_attention(self.backbone)
 
     def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[Example]:
         return tokcls_examples(self.checkpoint, data, pairs, self.settings, training)
+
+    def scored_examples(self, data: RelationData, pairs: pd.DataFrame) -> list[Example]:
+        examples = self.examples(data, pairs)
+        if self.checkpoint.architecture != DECODER:
+            return examples
+        # A decoder's states do not depend on later tokens, and the class is read no later than the candidate.
+        return [replace(example, ids=example.ids[: example.pooled[1][-1] + 1]) for example in examples]
 
     def outputs(self, examples: Sequence[Example]) -> Outputs:
         read = self.backbone(**self.backbone_inputs(examples))

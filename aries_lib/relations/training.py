@@ -29,7 +29,7 @@ def fit(
 ) -> list[dict[str, float]]:
     """Train, keep the epoch with the best development macro-F1, and return the learning curve."""
     require_pairs(data, train, dev)
-    dev_examples = model.examples(data, dev)
+    dev_examples = model.scored_examples(data, dev)
     curve: list[dict[str, float]] = []
     best, started = {}, time.perf_counter()
     for epoch, loss in enumerate(
@@ -83,7 +83,7 @@ def run_epochs(model: RelationModel, examples: Sequence[Example], labels: Sequen
 
 def predict(model: RelationModel, data: RelationData, pairs: pd.DataFrame) -> list[str]:
     """A label for each of `pairs`, which are rows of `data.pairs` or `data.matched`."""
-    return _labels(model, model.examples(data, pairs))
+    return _labels(model, model.scored_examples(data, pairs))
 
 
 @torch.no_grad()

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from transformers.activations import NewGELUActivation
 
-from aries_lib.pretrained.freezing import GPT2, layers_of
+from aries_lib.pretrained.freezing import GPT2, T5, layers_of
 
 
 def fuse_activations(backbone: Any) -> None:
@@ -48,3 +48,32 @@ class PooledLastLayer:
         pooled = self._pooled(hidden) + own.resid_dropout(own.c_proj(context))
         # GPT2Model reshapes what it gets to the input's length.
         return (pooled + self.layer.mlp(self.layer.ln_2(pooled))).expand_as(hidden)
+
+
+class OneTokenCrossAttention:
+    """Moves T5's key and value projections from every input token to the decoder's only token. They have no bias."""
+
+    def __init__(self, attention: Any) -> None:
+        self.attention, self._usual = attention, attention.forward
+        attention.forward = self._forward
+
+    def _forward(
+        self, hidden: torch.Tensor, mask: torch.Tensor | None, key_value_states: torch.Tensor, **kwargs: Any
+    ) -> Any:
+        own = self.attention
+        if hidden.shape[1] > 1:
+            return self._usual(hidden, mask=mask, key_value_states=key_value_states, **kwargs)
+        to_key, to_value = (linear.weight.unflatten(0, (own.n_heads, -1)) for linear in (own.k, own.v))
+        query = torch.einsum("bhd,hdw->bhw", own.q(hidden[:, 0]).unflatten(-1, (own.n_heads, -1)), to_key)
+        scores = query @ key_value_states.mT
+        if mask is not None:  # true or false for the fused kernels, and else a number to add
+            scores = scores.masked_fill(~mask[:, 0], -torch.inf) if mask.dtype == torch.bool else scores + mask[:, 0]
+        read = nn.functional.dropout(scores.softmax(-1), own.dropout, own.training) @ key_value_states
+        return own.o(torch.einsum("bhw,hdw->bhd", read, to_value).flatten(1))[:, None], None, None
+
+
+def shorten_cross_attention(backbone: Any) -> None:
+    """For a T5 that is never asked to generate."""
+    if backbone.config.model_type == T5:
+        for block in backbone.decoder.block:
+            OneTokenCrossAttention(block.layer[1].EncDecAttention)
