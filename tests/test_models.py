@@ -1,5 +1,7 @@
 """Every task set-up on every family of model."""
 
+import random
+
 import pytest
 import torch
 import transformers
@@ -7,6 +9,7 @@ from helpers import AWKWARD_PAIRS, write
 
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
+from aries_lib.pretrained.batches import training_batches
 from aries_lib.relations import Settings, load_pairs, training
 from aries_lib.relations.neural import build_model, fit, load_weights, predict
 from aries_lib.relations.tasks import save_weights
@@ -138,6 +141,22 @@ def test_a_batch_in_pieces_trains_like_a_whole_one(build, monkeypatch):
     whole = losses()
     monkeypatch.setitem(training._PIECE_TOKENS, "cpu", 50)
     assert losses() == pytest.approx(whole, abs=1e-4)
+
+
+def test_seqaln_buckets_pad_the_decoder_less_than_sorting_by_total_length(build):
+    examples = build("seqaln", "t5").examples(DATA, DATA.pairs)
+
+    def decoder_tokens(keys):
+        batches = training_batches(keys, 8, True, random.Random(1))
+        return sum(len(batch) * max(len(examples[index].decoder_ids) for index in batch) for batch in batches)
+
+    assert decoder_tokens([own.bucket for own in examples]) < decoder_tokens([len(own) for own in examples])
+
+
+@pytest.mark.parametrize("short_decoder", [True, False])
+def test_seqcls_buckets_are_by_total_length(build, short_decoder):
+    examples = build("seqcls", "t5", short_decoder=short_decoder).examples(DATA, DATA.pairs)
+    assert sorted(examples, key=lambda own: own.bucket) == sorted(examples, key=len)
 
 
 def test_training_follows_the_papers_recipe_step_for_step(build):

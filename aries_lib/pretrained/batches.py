@@ -9,7 +9,9 @@ import torch
 _BATCHES_IN_A_POOL = 50
 
 
-def training_batches(lengths: Sequence[int], size: int, buckets: bool, rng: random.Random) -> list[list[int]]:
+def training_batches(
+    lengths: Sequence[int] | Sequence[tuple[int, int]], size: int, buckets: bool, rng: random.Random
+) -> list[list[int]]:
     order = rng.sample(range(len(lengths)), len(lengths))
     if buckets:
         pool = size * _BATCHES_IN_A_POOL

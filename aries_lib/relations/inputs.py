@@ -11,6 +11,7 @@ from aries_lib.pretrained.tokens import pair_template, shorten, tokenize
 from aries_lib.relations.settings import Settings
 
 NO_TAG = -100
+_DECODER_BUCKET_TOKENS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,11 @@ class Example:
 
     def __len__(self) -> int:
         return len(self.ids) + len(self.decoder_ids or ())
+
+    @property
+    def bucket(self) -> tuple[int, int]:
+        """Sorts examples so that neighbours pad little on both sides. A decoder's tokens cost the most."""
+        return len(self.decoder_ids or ()) // _DECODER_BUCKET_TOKENS, len(self.ids)
 
 
 def seqcls_examples(checkpoint: Checkpoint, pairs: pd.DataFrame, settings: Settings) -> list[Example]:

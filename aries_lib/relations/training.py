@@ -52,7 +52,7 @@ def run_epochs(model: RelationModel, examples: Sequence[Example], labels: Sequen
     counts = torch.bincount(targets, minlength=len(model.classes)).clamp(min=1)
     weights = (counts.float() ** -settings.class_weight_power)[targets]
     weights /= weights.mean()  # over the corpus, not the batch, so that a rare class counts the same in any batch
-    lengths = [len(example) for example in examples]
+    lengths, buckets = [len(example) for example in examples], [example.bucket for example in examples]
 
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.Adam(trained, lr=settings.learning_rate, fused=True)
@@ -63,7 +63,7 @@ def run_epochs(model: RelationModel, examples: Sequence[Example], labels: Sequen
     for epoch in range(1, settings.epochs + 1):
         model.train()
         total = 0.0
-        batches = training_batches(lengths, settings.batch_size, settings.length_buckets, rng)
+        batches = training_batches(buckets, settings.batch_size, settings.length_buckets, rng)
         for batch in tqdm(batches, desc=f"epoch {epoch}", leave=False, disable=None):
             for piece in by_token_budget(batch, lengths, _PIECE_TOKENS[model.device.type]):
                 logits, own_loss = model([examples[index] for index in piece])

@@ -23,7 +23,7 @@ TAGGING_TASKS = (STL, MTL, FINETUNE, NUDGE)
 STUDY_OF = {AUDIT: AUDIT, STRUCTURE: AUDIT, POOLED: TRANSFER, LEFT_OUT: TRANSFER}
 # Each task's method version. Raise it when a change of code changes that task's results.
 METHOD_VERSIONS = {
-    **{BASELINE: 1, "seqcls": 1, "tokcls": 1, "seqaln": 1},
+    **{BASELINE: 1, "seqcls": 1, "tokcls": 1, "seqaln": 2},
     **{STL: 1, MTL: 1, FINETUNE: 1, NUDGE: 1},
     **{AUDIT: 1, STRUCTURE: 1, POOLED: 1, LEFT_OUT: 1},
 }

@@ -45,7 +45,7 @@ systems:
   - {<<: *encoder, task: tokcls, settings: {learning_rate: 5.0e-5}}
   - {<<: *decoder, task: tokcls, settings: {learning_rate: 2.0e-4}}
   - {<<: *both, task: tokcls, settings: {learning_rate: 1.0e-3}}
-  - {<<: *both, task: seqaln, settings: {learning_rate: 1.0e-3}}
+  - {<<: *both, task: seqaln, settings: {learning_rate: 1.0e-3, epochs: 5}}
 
 components:
   corpora: [var, wiki, news, essays, web, hotel]
