@@ -28,7 +28,7 @@ systems:
   - {task: baseline, model: premise-only}
   - {task: baseline, model: conclusion-only}
   - {task: baseline, model: distance}
-  # The tuning profile's high-rate, for both. The decoder's class weights are yet to be compared on every corpus.
+  # The tuning profile's high-rate, for both.
   - &decoder
     task: seqcls
     architecture: decoder
