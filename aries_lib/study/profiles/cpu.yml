@@ -41,7 +41,7 @@ systems:
     model: google-t5/t5-small
     millions: 44
     settings: {learning_rate: 1.0e-3, epochs: 5, short_decoder: true}
-  # These take their architecture's rate from seqcls, and have not been tried on development pairs themselves.
+  # These take their architecture's rate from seqcls, and no other rate was tried for them.
   - {<<: *encoder, task: tokcls, settings: {learning_rate: 5.0e-5}}
   - {<<: *decoder, task: tokcls, settings: {learning_rate: 2.0e-4}}
   - {<<: *both, task: tokcls, settings: {learning_rate: 1.0e-3}}
