@@ -153,6 +153,14 @@ def test_seqaln_buckets_pad_the_decoder_less_than_sorting_by_total_length(build)
     assert decoder_tokens([own.bucket for own in examples]) < decoder_tokens([len(own) for own in examples])
 
 
+def test_seqaln_scores_pairs_together_as_it_does_alone(build):
+    model = build("seqaln", "t5")
+    examples = model.examples(DATA, DATA.part("train", 30))
+    assert len({own.bucket[0] for own in examples}) > 1
+    alone = torch.cat([training.logits_of(model, [own]) for own in examples])
+    assert torch.allclose(training.logits_of(model, examples), alone, atol=1e-4)
+
+
 @pytest.mark.parametrize("short_decoder", [True, False])
 def test_seqcls_buckets_are_by_total_length(build, short_decoder):
     examples = build("seqcls", "t5", short_decoder=short_decoder).examples(DATA, DATA.pairs)

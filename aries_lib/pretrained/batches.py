@@ -10,13 +10,13 @@ _BATCHES_IN_A_POOL = 50
 
 
 def training_batches(
-    lengths: Sequence[int] | Sequence[tuple[int, int]], size: int, buckets: bool, rng: random.Random
+    sort_keys: Sequence[int] | Sequence[tuple[int, int]], size: int, buckets: bool, rng: random.Random
 ) -> list[list[int]]:
-    order = rng.sample(range(len(lengths)), len(lengths))
+    order = rng.sample(range(len(sort_keys)), len(sort_keys))
     if buckets:
         pool = size * _BATCHES_IN_A_POOL
         pools = (order[start : start + pool] for start in range(0, len(order), pool))
-        order = [index for indices in pools for index in sorted(indices, key=lengths.__getitem__)]
+        order = [index for indices in pools for index in sorted(indices, key=sort_keys.__getitem__)]
     batches = [order[start : start + size] for start in range(0, len(order), size)]
     return rng.sample(batches, len(batches))
 

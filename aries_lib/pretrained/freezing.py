@@ -11,7 +11,7 @@ from transformers.pytorch_utils import Conv1D
 # The families whose layers are known here. Any other model runs through its own code, unchanged.
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 GPT2 = "gpt2"
-# Of T5, only the lower layers are known.
+# T5 is not among them, but its lower layers can be frozen and its cross-attention shortened.
 T5 = "t5"
 _CACHE_BYTES = 1.5e9
 

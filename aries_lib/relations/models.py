@@ -52,6 +52,7 @@ class RelationModel(nn.Module):
             self.backbone.pooler = None
         self.width: int = checkpoint.config.hidden_size
         tuning.fuse_activations(self.backbone)
+        tuning.shorten_cross_attention(self.backbone)
         if settings.freeze_embeddings or settings.frozen_layers:
             freeze(self.backbone, settings.frozen_layers, self.in_bfloat16)
         # In a list, so that torch does not register the layers under a second name.

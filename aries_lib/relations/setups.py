@@ -55,7 +55,6 @@ class SequenceClassifier(RelationModel):
         else:
             self.head = _two_layer_head(self.width, self.width, len(classes))
         self._last_layer = tuning.PooledLastLayer(self.backbone) if is_known(self.backbone) else None
-        tuning.shorten_cross_attention(self.backbone)
 
     def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[Example]:
         return seqcls_examples(self.checkpoint, pairs, self.settings)
@@ -82,7 +81,6 @@ class TokenClassifier(RelationModel):
         parts = 3 + (checkpoint.architecture == ENCODER_DECODER)
         self.head = _two_layer_head(parts * self.width, self.width, len(classes))
         self.tagger = nn.Linear(self.width, len(TAGS))
-        tuning.shorten_cross_attention(self.backbone)
 
     def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[Example]:
         return tokcls_examples(self.checkpoint, data, pairs, self.settings, training)

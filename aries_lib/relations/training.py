@@ -3,6 +3,7 @@
 import math
 import random
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -52,7 +53,7 @@ def run_epochs(model: RelationModel, examples: Sequence[Example], labels: Sequen
     counts = torch.bincount(targets, minlength=len(model.classes)).clamp(min=1)
     weights = (counts.float() ** -settings.class_weight_power)[targets]
     weights /= weights.mean()  # over the corpus, not the batch, so that a rare class counts the same in any batch
-    lengths, buckets = [len(example) for example in examples], [example.bucket for example in examples]
+    lengths, sort_keys = [len(example) for example in examples], [example.bucket for example in examples]
 
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.Adam(trained, lr=settings.learning_rate, fused=True)
@@ -63,7 +64,7 @@ def run_epochs(model: RelationModel, examples: Sequence[Example], labels: Sequen
     for epoch in range(1, settings.epochs + 1):
         model.train()
         total = 0.0
-        batches = training_batches(buckets, settings.batch_size, settings.length_buckets, rng)
+        batches = training_batches(sort_keys, settings.batch_size, settings.length_buckets, rng)
         for batch in tqdm(batches, desc=f"epoch {epoch}", leave=False, disable=None):
             for piece in by_token_budget(batch, lengths, _PIECE_TOKENS[model.device.type]):
                 logits, own_loss = model([examples[index] for index in piece])
@@ -86,14 +87,21 @@ def predict(model: RelationModel, data: RelationData, pairs: pd.DataFrame) -> li
     return _labels(model, model.scored_examples(data, pairs))
 
 
+def _scoring_pieces(examples: Sequence[Example], budget: int) -> list[list[int]]:
+    """A piece keeps to one bucket of decoder lengths. By total length alone, both stacks would be padded."""
+    groups, lengths = defaultdict(list), [len(example) for example in examples]
+    for index, example in enumerate(examples):
+        groups[example.bucket[0]].append(index)
+    return [piece for group in groups.values() for piece in by_token_budget(group, lengths, budget)]
+
+
 @torch.no_grad()
 def logits_of(model: RelationModel, examples: Sequence[Example]) -> torch.Tensor:
     model.eval()
     logits = torch.empty(len(examples), len(model.classes))
-    lengths = [len(example) for example in examples]
     # One autocast region round the loop, so that the weights are cast once.
     with torch.autocast(model.device.type, torch.bfloat16, enabled=model.in_bfloat16):
-        for piece in by_token_budget(range(len(examples)), lengths, _PIECE_TOKENS[model.device.type]):
+        for piece in _scoring_pieces(examples, _PIECE_TOKENS[model.device.type]):
             logits[piece] = model([examples[index] for index in piece])[0].cpu()
     if not logits.isfinite().all():
         raise AriesError("The model's outputs are not finite, so the run stops. Lower learning_rate.")

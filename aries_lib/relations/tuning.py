@@ -73,7 +73,7 @@ class OneTokenCrossAttention:
 
 
 def shorten_cross_attention(backbone: Any) -> None:
-    """For a T5 that is never asked to generate."""
-    if backbone.config.model_type == T5:
+    """Not for a T5 that can generate, which feeds its decoder one token at a time and needs its cache."""
+    if backbone.config.model_type == T5 and not backbone.can_generate():
         for block in backbone.decoder.block:
             OneTokenCrossAttention(block.layer[1].EncDecAttention)
