@@ -111,6 +111,11 @@ def test_the_readme_repeats_the_published_figures():
     assert "link F1 of {} on the benchmark's pairs has {} on".format(*map(percent, scores)) in readme
 
 
+def test_a_comparison_tells_two_set_ups_of_one_model_apart():
+    aligner, classifier = (SystemKey(task, "google-t5/t5-small") for task in ("seqaln", "seqcls"))
+    assert "t5-small in seqaln minus t5-small in seqcls is" in compare(BOARD, aligner, classifier).text
+
+
 def test_the_readmes_picture_shows_the_published_figures():
     with Image.open(PROJECT / "book/_static/headline.png") as picture:
         assert picture.info["Description"] == headline_plot(BOARD, tagging_board()).alt, "Run `make picture`."

@@ -98,6 +98,8 @@ def compare(board: Board, first: SystemKey, second: SystemKey, setting: Setting 
     corpora = [name for name in board.columns(first, subset) if board.applies(second, name, subset)]
     verdict = weigh(board, Side([first], setting), Side([second], setting), corpora)
     ours, theirs = short_name(first.model), short_name(second.model)
+    if ours == theirs:
+        ours, theirs = f"{ours} in {first.task}", f"{theirs} in {second.task}"
     if verdict is None:
         return Paragraph(f"{ours} and {theirs} were not both run on every corpus.")
     return comparison_sentence(verdict, ours, theirs, len(corpora))
