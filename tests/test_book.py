@@ -21,13 +21,14 @@ from aries_lib.figures.claims import claims_table
 from aries_lib.figures.exports import as_csv, as_latex
 from aries_lib.figures.headline import batch_figure, headline_plot
 from aries_lib.figures.heatmaps import heatmap
-from aries_lib.figures.markup import percent
+from aries_lib.figures.markup import Cell, percent
 from aries_lib.figures.pages import ENCODER, study_board, tagging_board, trial_board
 from aries_lib.figures.paper import paper_matrix
 from aries_lib.figures.relation_tables import in_dataset_table
 from aries_lib.figures.structure_tables import link_f1
 from aries_lib.figures.transfer_tables import VIEWS, mean_score, placed_corpora
-from aries_lib.figures.verdicts import compare
+from aries_lib.figures.verdicts import compare, gap_cell, points
+from aries_lib.metrics.intervals import Estimate
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
 from aries_lib.study import load_records
@@ -114,6 +115,13 @@ def test_the_readme_repeats_the_published_figures():
 def test_a_comparison_tells_two_set_ups_of_one_model_apart():
     aligner, classifier = (SystemKey(task, "google-t5/t5-small") for task in ("seqaln", "seqcls"))
     assert "t5-small in seqaln minus t5-small in seqcls is" in compare(BOARD, aligner, classifier).text
+
+
+@pytest.mark.parametrize(("high", "shown"), [(-0.0002, "−0.02"), (0.0002, "+0.02"), (0, "+0.0"), (0.003, "+0.3")])
+def test_an_interval_shows_on_which_side_of_zero_it_ends(high, shown):
+    gap = Estimate(-0.009, -0.018, high)
+    assert points(gap) == f"−0.9 points (95% interval −1.8 to {shown})"
+    assert gap_cell(gap) == Cell("−0.9", f"−1.8 to {shown}")
 
 
 def test_the_readmes_picture_shows_the_published_figures():

@@ -45,15 +45,24 @@ def signed(value: float) -> str:
     return f"{value:+z.1f}".replace("-", "−")
 
 
+def _bound(value: float) -> str:
+    """A verdict turns on a bound's side of zero, so one near zero gets a second decimal and keeps its sign."""
+    return f"{value:+.2f}".replace("-", "−") if 0 < abs(value) < 0.05 else signed(value)
+
+
+def _interval(gap: Estimate, scale: float = 100) -> str:
+    return f"{_bound(scale * gap.low)} to {_bound(scale * gap.high)}"
+
+
 def points(gap: Estimate) -> str:
-    return f"{signed(100 * gap.value)} points (95% interval {signed(100 * gap.low)} to {signed(100 * gap.high)})"
+    return f"{signed(100 * gap.value)} points (95% interval {_interval(gap)})"
 
 
 def gap_cell(gap: Estimate | None, scale: float = 100) -> Cell:
     """A difference, by default in points, over its interval."""
     if gap is None:
         return Cell(NOT_RUN)
-    return Cell(signed(scale * gap.value), f"{signed(scale * gap.low)} to {signed(scale * gap.high)}")
+    return Cell(signed(scale * gap.value), _interval(gap, scale))
 
 
 def plain_comparison(first: System, second: System, ours: str, theirs: str, *, seeded: bool = False) -> Paragraph:
