@@ -30,7 +30,7 @@ systems:
     settings: {short_decoder: true}
   # The other set-ups train on one domain, to keep the first run short.
   - {<<: *encoder, task: tokcls, corpora: [sample-town], settings: {}}
-  - {<<: *both, task: seqaln, corpora: [sample-town], settings: {}}
+  - {<<: *both, task: seqaln, corpora: [sample-town], settings: {learning_rate: 1.0e-3}}
   - {task: baseline, model: majority}
   - {task: baseline, model: tfidf}
   - {task: baseline, model: premise-only}
