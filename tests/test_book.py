@@ -17,7 +17,7 @@ from aries_lib.corpora.registry import ARIES_CORPORA
 from aries_lib.errors import AriesError
 from aries_lib.figures.audit_tables import unexplained_points
 from aries_lib.figures.board import Board, SystemKey
-from aries_lib.figures.claims import claims_table
+from aries_lib.figures.claims import claims_table, epochs_table
 from aries_lib.figures.exports import as_csv, as_latex
 from aries_lib.figures.headline import batch_figure, headline_plot
 from aries_lib.figures.heatmaps import heatmap
@@ -207,6 +207,30 @@ def test_each_claim_follows_the_records():
     assert verdicts(lambda task, _: task == "seqcls") == ["holds", NOISE, "holds", "holds", "fails", "holds"]
     assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", NOISE, NOISE, NOISE, NOISE]
     assert {row[-1] for row in claims_table(Board([], "cpu", list(ARIES_CORPORA))).rows} == {"not run"}
+
+
+def test_learning_curves_are_averaged_over_whole_rows_only():
+    curves = {
+        ("seqcls", "mtc"): [0.2, 0.6, 0.6],
+        ("seqcls", "cdcp"): [0.4, 0.2, 0.8],
+        ("seqcls", "amp"): [0.9, 0.9, 1.0],
+        ("tokcls", "mtc"): [0.1, 0.3],
+        ("tokcls", "cdcp"): [0.3, 0.7],
+        ("seqaln", "mtc"): [0.5],
+    }
+    records = [
+        changed(BOARD.runs(TFIDF, name)[0], task=task).model_copy(
+            update={"curve": [{"epoch": epoch, "dev_macro_f1": score} for epoch, score in enumerate(scores, 1)]}
+        )
+        for (task, name), scores in curves.items()
+    ]
+    board = Board(records, "cpu")
+    board.corpora = ["mtc", "cdcp", "amp"]
+    assert {heading.note: cells for heading, *cells in epochs_table(board).rows} == {
+        "seqcls": ["30", "40", "70", "1 of 2"],
+        "tokcls": ["20", "50", "n/a", "2 of 2"],
+        "seqaln": ["not run"] * 4,
+    }
 
 
 def test_the_papers_figures_are_read_by_name():

@@ -2,11 +2,12 @@
 
 from itertools import product
 
-from aries_lib.figures.board import Board, SystemKey
-from aries_lib.figures.markup import NOT_RUN, Cell, Row, Table
+from aries_lib.figures.board import Board, SystemKey, whole_mean
+from aries_lib.figures.markup import NOT_APPLICABLE, NOT_RUN, Cell, Row, Table, percent
 from aries_lib.figures.verdicts import AHEAD, BEHIND, ONE_SEED, Setting, Side, Verdict, gap_cell, weigh
 from aries_lib.metrics.intervals import mean_estimate
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
+from aries_lib.study.parameters import short_name
 from aries_lib.study.records import Record
 
 _ARCHITECTURES = (ENCODER, DECODER, ENCODER_DECODER)
@@ -19,6 +20,11 @@ def _systems(board: Board, tasks: tuple[str, ...], architectures: tuple[str, ...
     known = {(system.task, board.architectures[system]): system for system in board.models}
     wanted = list(product(tasks, architectures))
     return [known[key] for key in wanted] if all(key in known for key in wanted) else []
+
+
+def _shared_corpora(board: Board) -> list[str]:
+    """Those on which every set-up can run."""
+    return [name for name in board.corpora if board.applies(SystemKey("tokcls", ""), name)]
 
 
 def _epochs_to_converge(record: Record) -> float:
@@ -50,7 +56,7 @@ def claim_row(claim: str, test: str, verdict: Verdict | None, scale: float = 100
 
 
 def claims_table(board: Board) -> Table:
-    corpora = [name for name in board.corpora if board.applies(SystemKey("tokcls", ""), name)]
+    corpora = _shared_corpora(board)
 
     def gap(first: list[SystemKey], second: list[SystemKey], setting: Setting) -> Verdict | None:
         return weigh(board, Side(first, setting), Side(second, setting), corpora)
@@ -88,3 +94,27 @@ def claims_table(board: Board) -> Table:
         "intervals. A positive one agrees with the paper."
     )
     return Table(caption, ["ARIES's claim", "difference here", "verdict"], rows, prose=True)
+
+
+def epochs_table(board: Board) -> Table:
+    """The learning curves behind the claim on convergence, and how many of them were cut short."""
+    corpora = _shared_corpora(board)
+    firsts = {
+        system: [board.runs(system, name)[0] for name in corpora]
+        for system in board.models
+        if all(board.runs(system, name) for name in corpora)
+    }
+    epochs = range(max((len(record.curve) for records in firsts.values() for record in records), default=0))
+    rows: list[Row] = []
+    for system in board.models:
+        cells: list[str] = [NOT_RUN] * (len(epochs) + 1)
+        if curves := [[point["dev_macro_f1"] for point in record.curve] for record in firsts.get(system, [])]:
+            cells = [percent(whole_mean(scores)) for scores in zip(*curves, strict=False)]
+            cells += [NOT_APPLICABLE] * (len(epochs) - len(cells))
+            cells.append(f"{sum(curve.index(max(curve)) == len(curve) - 1 for curve in curves)} of {len(curves)}")
+        rows.append([Cell(short_name(system.model), system.task), *cells])
+    caption = (
+        f"Macro-F1 in percent on development pairs after each epoch, {board.profile} profile, first seed, as a mean "
+        "over the corpora without amp. The last column counts the corpora whose best epoch was the last."
+    )
+    return Table(caption, ["", *(f"epoch {epoch + 1}" for epoch in epochs), "best at the end"], rows, name="epochs")
