@@ -80,7 +80,7 @@ def test_the_readme_repeats_the_published_figures():
     readme = " ".join((PROJECT / "README.md").read_text().split())
     gpt2, t5 = (SystemKey("seqcls", model) for model in ("distilbert/distilgpt2", "google-t5/t5-small"))
     aligner = SystemKey("seqaln", t5.model)
-    taggers = [SystemKey("tokcls", system.model) for system in (ENCODER, t5)]
+    taggers = [SystemKey("tokcls", system.model) for system in (ENCODER, gpt2, t5)]
     for system in (ENCODER, gpt2, t5, aligner, *taggers, TFIDF, SystemKey("baseline", "distance"), MAJORITY):
         scores = (
             BOARD.mean_in_dataset(system),
