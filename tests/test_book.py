@@ -210,6 +210,15 @@ def test_each_claim_follows_the_records():
     assert {row[-1] for row in claims_table(Board([], "cpu", list(ARIES_CORPORA))).rows} == {"not run"}
 
 
+def test_a_run_does_not_converge_faster_for_stopping_early():
+    def rising(record):
+        epochs = range(1, 6 if record.parameters.task == "seqcls" else 4)
+        return record.model_copy(update={"curve": [{"epoch": epoch, "dev_macro_f1": epoch / 10} for epoch in epochs]})
+
+    _, gap, verdict = claims_table(Board(map(rising, BOARD.records), "cpu")).rows[-1]
+    assert (gap.text, verdict) == ("+0.0", NOISE)
+
+
 def test_learning_curves_are_averaged_over_whole_rows_only():
     curves = {
         ("seqcls", "mtc"): [0.2, 0.6, 0.6],

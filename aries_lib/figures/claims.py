@@ -27,8 +27,8 @@ def _shared_corpora(board: Board) -> list[str]:
     return [name for name in board.corpora if board.applies(SystemKey("tokcls", ""), name)]
 
 
-def _epochs_to_converge(record: Record) -> float:
-    best = max(point["dev_macro_f1"] for point in record.curve)
+def _epochs_to_converge(record: Record, epochs: int) -> float:
+    best = max(point["dev_macro_f1"] for point in record.curve[:epochs])
     return next(point["epoch"] for point in record.curve if point["dev_macro_f1"] >= _CONVERGED_SHARE * best)
 
 
@@ -40,7 +40,10 @@ def _convergence(board: Board, corpora: list[str]) -> Verdict | None:
         return None
 
     def lag(other: SystemKey, plain: SystemKey, corpus: str) -> float:
-        return _epochs_to_converge(board.runs(other, corpus)[0]) - _epochs_to_converge(board.runs(plain, corpus)[0])
+        ours, theirs = (board.runs(system, corpus)[0] for system in (other, plain))
+        # Over the epochs that both have, or the shorter run would look the faster for stopping early.
+        epochs = min(len(ours.curve), len(theirs.curve))
+        return _epochs_to_converge(ours, epochs) - _epochs_to_converge(theirs, epochs)
 
     # Each corpus is a run of its own, so the interval over corpora already holds the chance in training.
     return Verdict(mean_estimate([sum(lag(a, b, name) for a, b in twins) / len(twins) for name in corpora]), 0)
