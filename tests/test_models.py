@@ -261,6 +261,15 @@ def test_line_breaks_replace_a_decoders_end_tokens_and_nothing_else(build, task)
     assert texts("roberta", line_breaks=True) == texts("roberta")
 
 
+def test_damped_states_let_the_text_through_beside_a_huge_dimension(build):
+    def spread_between_pairs(**settings):
+        model = build("tokcls", "gpt2", **settings)
+        model.backbone.ln_f.bias.data[0] = 1000
+        return logits(model).std(0).mean()
+
+    assert spread_between_pairs(damped_states=True) > 3 * spread_between_pairs()
+
+
 def test_the_top_layer_is_never_frozen(build):
     trained = build("seqcls", "bert", frozen_layers=9, dropout=False).trained_weights()
     assert {name.split(".")[3] for name in trained if name.startswith("backbone")} == {"2"}

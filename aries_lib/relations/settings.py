@@ -31,4 +31,5 @@ class Settings(BaseModel):
     tagged: Literal["conclusions", "premises"] = Field(
         "conclusions", description="tokcls: tag a premise's conclusions, or a conclusion's premises"
     )
+    damped_states: bool = Field(False, description="tokcls: damp a state's largest dimensions before normalising it")
     generation_loss: bool = Field(True, description="seqaln: also learn to generate the conclusion")

@@ -92,12 +92,18 @@ class TokenClassifier(RelationModel):
         # A decoder's states do not depend on later tokens, and the class is read no later than the candidate.
         return [replace(example, ids=example.ids[: example.pooled[1][-1] + 1]) for example in examples]
 
+    def _normalised(self, states: torch.Tensor) -> torch.Tensor:
+        """The three architectures' states differ in size a hundredfold."""
+        if self.settings.damped_states:
+            # A few of GPT-2's dimensions are so large that the norm alone would leave the rest near zero.
+            states = torch.asinh(states / states.abs().mean(-1, keepdim=True))
+        return layer_norm(states, [self.width])
+
     def outputs(self, examples: Sequence[Example]) -> Outputs:
         read = self.backbone(**self.backbone_inputs(examples))
-        # Normalised, since the three architectures' states differ in size a hundredfold.
-        states, extra = layer_norm(read.last_hidden_state, [self.width]), []
+        states, extra = self._normalised(read.last_hidden_state), []
         if self.checkpoint.architecture == ENCODER_DECODER:
-            states, extra = layer_norm(read.encoder_last_hidden_state, [self.width]), [states[:, 0]]
+            states, extra = self._normalised(read.encoder_last_hidden_state), [states[:, 0]]
         shares = torch.zeros(len(examples), 2, states.shape[1])
         for row, example in enumerate(examples):
             for side, places in enumerate(example.pooled):

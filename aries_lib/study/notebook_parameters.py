@@ -23,6 +23,7 @@ _OWNERS = {
     "short_decoder": ["seqcls"],
     "line_breaks": ["seqcls", "tokcls"],
     "tagged": ["tokcls"],
+    "damped_states": ["tokcls"],
     "generation_loss": ["seqaln"],
 }
 
