@@ -205,8 +205,9 @@ def test_each_claim_follows_the_records():
         board.corpora = ["abstrct", "us2016", "amp"]
         return [row[-1] for row in claims_table(board).rows]
 
-    assert verdicts(lambda task, _: task == "seqcls") == ["holds", NOISE, "holds", "holds", "fails", "holds"]
-    assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", NOISE, NOISE, NOISE, NOISE]
+    assert verdicts(lambda task, _: task == "seqcls") == ["holds", NOISE, NOISE, "holds", "holds", "fails", "holds"]
+    assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", "fails", *[NOISE] * 4]
+    assert verdicts(lambda *system: system == ("tokcls", "decoder"))[1:3] == ["holds", NOISE]
     assert {row[-1] for row in claims_table(Board([], "cpu", list(ARIES_CORPORA))).rows} == {"not run"}
 
 

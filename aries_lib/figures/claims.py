@@ -67,6 +67,7 @@ def claims_table(board: Board) -> Table:
     whole = [system for system in board.models if all(board.runs(system, name) for name in corpora)]
     collapse = weigh(board, Side(whole, "in-dataset"), Side(whole, "cross-dataset"), corpora)
     decoder, encoder = (_systems(board, ("seqcls", "tokcls"), (own,)) for own in (DECODER, ENCODER))
+    plain_decoder, plain_encoder = (_systems(board, ("seqcls",), (own,)) for own in (DECODER, ENCODER))
     seqcls, tokcls = (_systems(board, (task,), _ARCHITECTURES) for task in ("seqcls", "tokcls"))
     seqaln, other_t5 = (_systems(board, tasks, (ENCODER_DECODER,)) for tasks in (("seqaln",), ("seqcls", "tokcls")))
     rows = [
@@ -77,6 +78,11 @@ def claims_table(board: Board) -> Table:
         ),
         claim_row(
             "The decoder beats the encoder", "in-dataset, over seqcls and tokcls", gap(decoder, encoder, "in-dataset")
+        ),
+        claim_row(
+            "The decoder beats the encoder, tokcls aside",
+            "the same, in seqcls alone",
+            gap(plain_decoder, plain_encoder, "in-dataset"),
         ),
         claim_row("seqcls beats tokcls", "in-dataset, over the three architectures", gap(seqcls, tokcls, "in-dataset")),
         claim_row(
