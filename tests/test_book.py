@@ -22,9 +22,9 @@ from aries_lib.figures.exports import as_csv, as_latex
 from aries_lib.figures.headline import batch_figure, headline_plot
 from aries_lib.figures.heatmaps import heatmap
 from aries_lib.figures.markup import Cell, percent
-from aries_lib.figures.pages import ENCODER, study_board, tagging_board, trial_board
+from aries_lib.figures.pages import ENCODER, planned_board, study_board, tagging_board, trial_board
 from aries_lib.figures.paper import paper_matrix
-from aries_lib.figures.relation_tables import in_dataset_table
+from aries_lib.figures.relation_tables import in_dataset_table, trained_on_table
 from aries_lib.figures.structure_tables import link_f1
 from aries_lib.figures.transfer_tables import VIEWS, mean_score, placed_corpora
 from aries_lib.figures.verdicts import compare, gap_cell, points
@@ -248,6 +248,28 @@ def test_the_papers_figures_are_read_by_name():
     matrix = paper_matrix("seqcls", "encoder", list(ARIES_CORPORA))
     assert matrix.notna().all(axis=None)
     assert (matrix.loc["acsp", "qt30"], matrix.loc["qt30", "acsp"], matrix.loc["mtc", "mtc"]) == (0.56, 0.37, 0.63)
+
+
+def test_a_planned_system_without_a_record_is_shown_as_not_run(monkeypatch, tmp_path):
+    write_record(changed(BOARD.runs(ENCODER, "mtc")[0], profile="paper", model="FacebookAI/roberta-large"), tmp_path)
+    monkeypatch.setenv("ARIES_RESULTS", str(tmp_path))
+    rows = {heading: cells for heading, *cells in in_dataset_table(planned_board("paper"), paper=True).rows}
+    assert len(rows) == 14
+    assert rows[Cell("DialoGPT-medium", "seqcls")] == [Cell("not run")] * 9
+    assert rows[Cell("ARIES's figures", "seqcls, DialoGPT-medium")][0] == "66"
+    assert [cell.text == "not run" for cell in rows[Cell("roberta-large", "seqcls, 1 seed")]] == [False, *[True] * 8]
+
+
+def test_one_training_corpus_stands_beside_the_papers_row():
+    table = trained_on_table(BOARD, "mtc")
+    rows = {heading: dict(zip(table.header[1:], cells, strict=True)) for heading, *cells in table.rows}
+    scores = [record.evaluation("qt30").scores["macro_f1"] for record in BOARD.runs(ENCODER, "mtc")]
+    assert rows[Cell("distilroberta-base", "seqcls, 3 seeds")]["qt30"].text == percent(sum(scores) / 3)
+    theirs = rows[Cell("ARIES's figures", "seqcls, RoBERTa-large")]
+    assert (theirs["aaec"], theirs["amp"], theirs["mean"]) == ("31", "54*", "35")
+    assert rows[Cell("ARIES's figures", "tokcls, RoBERTa-large")]["amp"] == "n/a"
+    assert set(rows[Cell("ARIES's figures", "seqaln, T5-base")].values()) == {"not given", "41"}
+    assert "was not run on mtc" in trained_on_table(Board([], "paper"), "mtc").text
 
 
 def test_a_record_survives_writing_and_the_later_of_two_counts(tmp_path):

@@ -10,6 +10,7 @@ from aries_lib.figures.tagging_board import TaggingBoard
 from aries_lib.figures.trial_board import TrialBoard
 from aries_lib.study.folders import published_folder, runs_folder
 from aries_lib.study.parameters import BASELINE, EXTERNAL
+from aries_lib.study.profiles import load_profile
 from aries_lib.study.records import Record, load_records, load_tagging_records, load_trial_records
 
 ENCODER = SystemKey("seqcls", "distilbert/distilroberta-base")
@@ -24,6 +25,14 @@ def study_board(profile: str = "cpu") -> Board:
     """The eight corpora's runs. A user's runs on other corpora are on the page of their own runs."""
     records = [own for own in load_records(results_folder()) if set(own.parameters.corpora) <= set(ARIES_CORPORA)]
     return Board(records, profile, ARIES_CORPORA)
+
+
+def planned_board(profile: str) -> Board:
+    """With a row for each of the profile's systems, so that one without a record shows as not run."""
+    board = study_board(profile)
+    for system in load_profile(profile).systems:
+        board.architectures.setdefault(SystemKey(system.task, system.model), system.architecture or "")
+    return board
 
 
 def tagging_board(profile: str = "cpu") -> TaggingBoard:

@@ -1,5 +1,7 @@
 """The in-dataset and cross-dataset tables."""
 
+from collections.abc import Mapping
+
 from aries_lib.figures.board import Board, SystemKey, whole_mean
 from aries_lib.figures.markup import (
     COLLAPSED_NOTE,
@@ -12,7 +14,7 @@ from aries_lib.figures.markup import (
     percent,
     seeds_note,
 )
-from aries_lib.figures.paper import paper_scores, paper_table
+from aries_lib.figures.paper import paper_matrix, paper_scores, paper_table
 from aries_lib.metrics import Evaluation
 from aries_lib.metrics.evaluation import Subset
 from aries_lib.study.parameters import BASELINE, short_name
@@ -26,14 +28,16 @@ def system_heading(board: Board, system: SystemKey) -> Cell:
     if system.task == BASELINE:
         return Cell(system.model, "baseline")
     seeds = seeds_note(len(board.runs(system, corpus)) for corpus in board.corpora)
-    return Cell(short_name(system.model), f"{system.task}, {seeds}")
+    return Cell(short_name(system.model), f"{system.task}, {seeds}" if seeds else system.task)
+
+
+def _paper_cell(scores: Mapping[str, float], corpus: str) -> str:
+    return percent(scores[corpus]) + "*" * (corpus == "amp") if corpus in scores else NOT_APPLICABLE
 
 
 def _paper_row(board: Board, system: SystemKey, setting: str) -> Row:
     model, scores = paper_scores(system.task, board.architectures[system], setting)
-    cells = [
-        percent(scores[name]) + "*" * (name == "amp") if name in scores else NOT_APPLICABLE for name in board.corpora
-    ]
+    cells = [_paper_cell(scores, name) for name in board.corpora]
     return [Cell("ARIES's figures", f"{system.task}, {model}"), *cells, percent(whole_mean(scores.values()))]
 
 
@@ -75,6 +79,31 @@ def cross_dataset_table(board: Board, *, paper: bool = False) -> Table | Paragra
             rows.append(_paper_row(board, system, "CD"))
     caption = f"Mean macro-F1 in percent on the other corpora, by training corpus, {board.profile} profile."
     return _table(board, caption, rows, "cross-dataset")
+
+
+def trained_on_table(board: Board, train: str) -> Table | Paragraph:
+    """One row of each heatmap, for the systems that have it."""
+    rows: list[Row] = []
+    others = [name for name in board.corpora if name != train]
+    for system in (own for own in board.models if board.runs(own, train)):
+        ours = [
+            starred_cell(board.cell(system, train, name)) if board.applies(system, name) else NOT_APPLICABLE
+            for name in others
+        ]
+        rows.append([system_heading(board, system), *ours, percent(board.cross_dataset(system, train))])
+        architecture = board.architectures[system]
+        model, means = paper_scores(system.task, architecture, "CD")
+        matrix = paper_matrix(system.task, architecture, board.columns(system))
+        given = {} if matrix is None else dict(zip(matrix.columns, matrix.loc[train], strict=True))
+        theirs = [_paper_cell(given, name) if given else "not given" for name in others]
+        rows.append([Cell("ARIES's figures", f"{system.task}, {model}"), *theirs, percent(means[train])])
+    if not rows:
+        return Paragraph(f"The {board.profile} profile was not run on {train} in these results.")
+    caption = (
+        f"Macro-F1 in percent after training on {train}, by test corpus, {board.profile} profile, with 95% intervals "
+        f"from resampling documents. ARIES's means are from its Table 2. {COLLAPSED_NOTE}"
+    )
+    return Table(caption, ["", *others, "mean"], rows, name=f"trained-on-{train}")
 
 
 def best_systems_table(board: Board) -> Table:
