@@ -25,6 +25,7 @@ from aries_lib.figures.markup import Cell, percent
 from aries_lib.figures.pages import ENCODER, planned_board, study_board, tagging_board, trial_board
 from aries_lib.figures.paper import paper_matrix
 from aries_lib.figures.relation_tables import in_dataset_table, trained_on_table
+from aries_lib.figures.speed import against_published
 from aries_lib.figures.structure_tables import link_f1
 from aries_lib.figures.transfer_tables import VIEWS, mean_score, placed_corpora
 from aries_lib.figures.verdicts import compare, gap_cell, points
@@ -270,6 +271,24 @@ def test_one_training_corpus_stands_beside_the_papers_row():
     assert rows[Cell("ARIES's figures", "tokcls, RoBERTa-large")]["amp"] == "n/a"
     assert set(rows[Cell("ARIES's figures", "seqaln, T5-base")].values()) == {"not given", "41"}
     assert "was not run on mtc" in trained_on_table(Board([], "paper"), "mtc").text
+
+
+def test_damped_states_are_set_against_published_runs_that_differ_in_nothing_else():
+    decoder = SystemKey("tokcls", "distilbert/distilgpt2")
+    damped = [own for own in PUBLISHED if own.parameters.variant == "damped-states"]
+    gaps = []
+    for record in damped:
+        own = record.parameters
+        (plain,) = BOARD.runs(decoder, own.train)
+        assert own.settings.model_copy(update={"damped_states": False}) == plain.parameters.settings
+        assert (own.seed, record.training_pairs) == (plain.parameters.seed, plain.training_pairs)
+        first, second = (run.evaluation(own.train, "dev").scores["macro_f1"] for run in (record, plain))
+        gaps.append(first - second)
+    _, sentence = against_published(PUBLISHED, BOARD, decoder, "damped-states")
+    assert f"{len(gaps)} corpora, damped-states minus published is {100 * sum(gaps) / len(gaps):+.1f}" in sentence.text
+    table, sentence = against_published([], BOARD, decoder, "damped-states")
+    assert table.rows[1][1:] == [*["not run"] * 7, Cell("not run")]
+    assert "not both run" in sentence.text
 
 
 def test_a_record_survives_writing_and_the_later_of_two_counts(tmp_path):

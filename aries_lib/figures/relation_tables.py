@@ -94,7 +94,7 @@ def trained_on_table(board: Board, train: str) -> Table | Paragraph:
         architecture = board.architectures[system]
         model, means = paper_scores(system.task, architecture, "CD")
         matrix = paper_matrix(system.task, architecture, board.columns(system))
-        given = {} if matrix is None else dict(zip(matrix.columns, matrix.loc[train], strict=True))
+        given = {} if matrix is None else {name: matrix[name][train] for name in matrix.columns}
         theirs = [_paper_cell(given, name) if given else "not given" for name in others]
         rows.append([Cell("ARIES's figures", f"{system.task}, {model}"), *theirs, percent(means[train])])
     if not rows:

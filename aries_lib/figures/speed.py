@@ -71,21 +71,44 @@ def tuning_table(records: Sequence[Record], system: SystemKey) -> Table | Paragr
         note = (
             f"rate {settings.learning_rate:g}, {settings.epochs} epochs, weight power {settings.class_weight_power:g}"
         )
-        scores = [percent(board.score(system, name, name, "dev")) for name in board.corpora]
-        rows.append([Cell(variant, note), *scores, estimate_cell(board.in_dataset(system, board.corpora, "dev"))])
+        rows.append([Cell(variant, note), *_dev_cells(board, system, board.corpora)])
     caption = f"Development macro-F1 in percent at the best epoch: {system}, tuning profile."
     return Table(caption, ["variant", *next(iter(boards.values())).corpora, "mean"], rows)
 
 
 def variant_difference(records: Sequence[Record], system: SystemKey, first: str, second: str) -> Paragraph:
     boards = _variants(records, system)
-    both = [boards[name] for name in (first, second) if name in boards]
+    return _dev_difference([boards[name] for name in (first, second) if name in boards], system, first, second)
+
+
+def against_published(
+    records: Sequence[Record], published: Board, system: SystemKey, variant: str
+) -> list[Table | Paragraph]:
+    """For a variant that differs from the published runs in one setting: both rows, and their difference."""
+    corpora, tried = published.columns(system), _variants(records, system).get(variant, Board([], "tuning"))
+    rows: list[Row] = [
+        [Cell(name, note), *_dev_cells(board, system, corpora)]
+        for name, note, board in (
+            ("published", f"{published.profile} profile", published),
+            (variant, "tuning profile", tried),
+        )
+    ]
+    table = Table(f"Development macro-F1 in percent at the best epoch: {system}.", ["", *corpora, "mean"], rows)
+    return [table, _dev_difference([tried, published], system, variant, "published")]
+
+
+def _dev_cells(board: Board, system: SystemKey, corpora: Sequence[str]) -> Row:
+    scores = [percent(board.score(system, name, name, "dev")) for name in corpora]
+    return [*scores, estimate_cell(board.in_dataset(system, corpora, "dev"))]
+
+
+def _dev_difference(both: Sequence[Board], system: SystemKey, first: str, second: str) -> Paragraph:
     shared = [name for name in both[0].corpora if all(own.runs(system, name) for own in both)] if both[1:] else []
     if not shared:
-        return Paragraph(f"The variants {first} and {second} were not both run on any corpus.")
+        return Paragraph(f"{first} and {second} were not both run on any corpus.")
     difference = paired_test(both[0].in_dataset(system, shared, "dev"), both[1].in_dataset(system, shared, "dev"))
     verdict = (
         "That cannot be told from noise." if difference.low <= 0 <= difference.high else "The interval leaves out zero."
     )
-    where = f"On the development pairs of {' and '.join(shared)}"
+    where = f"On the development pairs of {' and '.join(shared) if len(shared) < 3 else f'{len(shared)} corpora'}"
     return Paragraph(f"{where}, {first} minus {second} is {points(difference)}. {verdict}")

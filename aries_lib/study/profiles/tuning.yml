@@ -47,8 +47,12 @@ systems:
   - {<<: *decoder, variant: high-rate, settings: {epochs: 5, learning_rate: 2.0e-4}}
   - {<<: *decoder, variant: line-breaks, settings: {epochs: 5, learning_rate: 2.0e-4, line_breaks: true}}
   - {<<: *decoder, variant: balanced-classes, settings: {epochs: 5, learning_rate: 2.0e-4, class_weight_power: 1}}
-  - {<<: *decoder, task: tokcls, variant: plain-states, settings: {learning_rate: 2.0e-4}}
-  - {<<: *decoder, task: tokcls, variant: damped-states, settings: {learning_rate: 2.0e-4, damped_states: true}}
+  # The cpu profile's runs differ from these in damped_states alone, and so are the comparison.
+  - <<: *decoder
+    task: tokcls
+    variant: damped-states
+    corpora: [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]
+    settings: {learning_rate: 2.0e-4, damped_states: true}
 
   - &both
     task: seqcls
