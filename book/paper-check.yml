@@ -1,0 +1,21 @@
+# Why the paper profile learns so little on mtc. Each run differs from its own there in one setting.
+development_only: true
+corpora: [mtc]
+split: pair
+seeds: [1]
+
+settings: {learning_rate: 2.0e-5, batch_size: 16, warmup: 0.1, max_tokens: 512, epochs: 3, clip_norm: 1.0}
+
+systems:
+  - task: seqcls
+    architecture: encoder
+    model: FacebookAI/roberta-large
+    millions: 302
+    variant: six-epochs
+    settings: {epochs: 6}
+  - task: seqaln
+    architecture: encoder-decoder
+    model: google-t5/t5-base
+    millions: 198
+    variant: high-rate
+    settings: {learning_rate: 3.0e-4}
