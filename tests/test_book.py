@@ -19,6 +19,7 @@ from aries_lib.figures.audit_tables import unexplained_points
 from aries_lib.figures.board import Board, SystemKey
 from aries_lib.figures.claims import claims_table, epochs_table
 from aries_lib.figures.exports import as_csv, as_latex
+from aries_lib.figures.full_size import learning_table
 from aries_lib.figures.headline import batch_figure, headline_plot
 from aries_lib.figures.heatmaps import heatmap
 from aries_lib.figures.markup import Cell, percent
@@ -52,7 +53,8 @@ def changed(record, **parameters):
 
 def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, tmp_path):
     monkeypatch.setattr("aries_lib.study.grid.is_missing", lambda name: False)
-    planned = {run.parameters for name in ("cpu", "tuning", "paper") for run in expand(load_profile(name))}
+    profiles = "cpu", "tuning", "paper", str(PROJECT / "book/paper-check.yml")
+    planned = {run.parameters for name in profiles for run in expand(load_profile(name))}
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mtc-de").mkdir()
     planned |= {run.parameters for run in expand(load_profile(str(PROJECT / "book/own/german.yml")))}
@@ -286,9 +288,27 @@ def test_damped_states_are_set_against_published_runs_that_differ_in_nothing_els
         gaps.append(first - second)
     _, sentence = against_published(PUBLISHED, BOARD, decoder, "damped-states")
     assert f"{len(gaps)} corpora, damped-states minus published is {100 * sum(gaps) / len(gaps):+.1f}" in sentence.text
-    table, sentence = against_published([], BOARD, decoder, "damped-states")
-    assert table.rows[1][1:] == [*["not run"] * 7, Cell("not run")]
+    table, sentence = against_published(PUBLISHED, Board([], "cpu"), decoder, "damped-states")
+    assert table.rows[0][1:] == [*["not run"] * len(gaps), Cell("not run")]
     assert "not both run" in sentence.text
+
+
+def test_each_check_of_the_paper_profile_changes_one_setting():
+    paper = {(run.parameters.task, run.parameters.model): run.parameters for run in expand(load_profile("paper"))}
+    for check in (run.parameters for run in expand(load_profile(str(PROJECT / "book/paper-check.yml")))):
+        plain = paper[check.task, check.model]
+        assert len(set(check.settings) - set(plain.settings)) == 1
+        assert (check.split, check.train_pairs, check.tests) == (plain.split, plain.train_pairs, ())
+
+
+def test_the_learning_table_gives_each_epoch_and_the_score_of_one_class():
+    systems = SystemKey("tokcls", ENCODER.model), ENCODER
+    short, long = (changed(BOARD.runs(system, "mtc")[0], profile="paper") for system in systems)
+    table = learning_table([long, short], "mtc")
+    assert [cell.text for cell in table.rows[0][1:]] == [percent(point["dev_macro_f1"]) for point in long.curve]
+    assert table.rows[1][4:] == ["n/a", "n/a"]
+    assert table.caption.endswith(f"scores {percent(BOARD.score(MAJORITY, 'mtc', 'mtc', 'dev'))}.")
+    assert "was not run" in learning_table(BOARD.records, "mtc").text
 
 
 def test_a_record_survives_writing_and_the_later_of_two_counts(tmp_path):

@@ -85,7 +85,9 @@ def against_published(
     records: Sequence[Record], published: Board, system: SystemKey, variant: str
 ) -> list[Table | Paragraph]:
     """For a variant that differs from the published runs in one setting: both rows, and their difference."""
-    corpora, tried = published.columns(system), _variants(records, system).get(variant, Board([], "tuning"))
+    if not (tried := _variants(records, system).get(variant)):
+        return [Paragraph(f"The tuning profile was not run for {system} in these results.")]
+    corpora = tried.corpora
     rows: list[Row] = [
         [Cell(name, note), *_dev_cells(board, system, corpora)]
         for name, note, board in (

@@ -51,7 +51,7 @@ systems:
   - <<: *decoder
     task: tokcls
     variant: damped-states
-    corpora: [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]
+    corpora: [aaec, us2016, mtc, qt30]  # qt30 is where the decoder does worst
     settings: {learning_rate: 2.0e-4, damped_states: true}
 
   - &both
