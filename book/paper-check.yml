@@ -11,8 +11,8 @@ systems:
     architecture: encoder
     model: FacebookAI/roberta-large
     millions: 302
-    variant: six-epochs
-    settings: {epochs: 6}
+    variant: class-weights
+    settings: {class_weight_power: 0.75}
   - task: seqaln
     architecture: encoder-decoder
     model: google-t5/t5-base
