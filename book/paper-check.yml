@@ -13,9 +13,11 @@ systems:
     millions: 302
     variant: class-weights
     settings: {class_weight_power: 0.75}
-  - task: seqaln
+  - &alignment
+    task: seqaln
     architecture: encoder-decoder
     model: google-t5/t5-base
     millions: 198
-    variant: high-rate
-    settings: {learning_rate: 3.0e-4}
+    variant: class-weights
+    settings: {class_weight_power: 0.75}
+  - {<<: *alignment, variant: high-rate, settings: {learning_rate: 3.0e-4}}
