@@ -1,4 +1,4 @@
-# Why the paper profile learns so little on mtc. Each run differs from its own there in one setting.
+# Why the paper profile learns so little on mtc. Each run differs from its own there only in what its variant names.
 development_only: true
 corpora: [mtc]
 split: pair
@@ -21,3 +21,4 @@ systems:
     variant: class-weights
     settings: {class_weight_power: 0.75}
   - {<<: *alignment, variant: high-rate, settings: {learning_rate: 3.0e-4}}
+  - {<<: *alignment, variant: class-weights-high-rate, settings: {class_weight_power: 0.75, learning_rate: 3.0e-4}}

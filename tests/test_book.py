@@ -293,12 +293,31 @@ def test_damped_states_are_set_against_published_runs_that_differ_in_nothing_els
     assert "not both run" in sentence.text
 
 
-def test_each_check_of_the_paper_profile_changes_one_setting():
+def test_each_check_of_the_paper_profile_changes_only_what_it_names():
+    named = {"class_weight_power": "class-weights", "learning_rate": "high-rate", "epochs": "epochs"}
     paper = {(run.parameters.task, run.parameters.model): run.parameters for run in expand(load_profile("paper"))}
     for check in (run.parameters for run in expand(load_profile(str(PROJECT / "book/paper-check.yml")))):
         plain = paper[check.task, check.model]
-        assert len(set(check.settings) - set(plain.settings)) == 1
+        changes = {setting for setting, _ in set(check.settings) - set(plain.settings)}
+        assert changes == {setting for setting, name in named.items() if name in check.variant} != set()
         assert (check.split, check.train_pairs, check.tests) == (plain.split, plain.train_pairs, ())
+
+
+def test_what_the_book_says_of_the_full_size_runs_is_in_their_records():
+    runs = {(own.parameters.task, own.parameters.label): own for own in PUBLISHED if own.parameters.train == "mtc"}
+
+    def answers(task, label, split="dev"):
+        scored = runs[task, label].evaluation("mtc", split)
+        return {name for name, count in zip(scored.classes, scored.confusions.sum((0, 1)), strict=True) if count}
+
+    for split in ("dev", "test"):
+        assert answers("seqcls", "paper", split) == {"neutral"}
+        assert "inference" not in answers("seqaln", "paper", split)
+    assert "inference" in answers("seqcls", "paper-check+class-weights")
+    for alone in ("class-weights", "high-rate"):
+        assert "inference" not in answers("seqaln", f"paper-check+{alone}")
+    dev = runs["seqaln", "paper"].evaluation("mtc", "dev")
+    assert dev.confusions.sum((0, 2))[dev.classes.index("conflict")] == 7
 
 
 def test_the_learning_table_gives_each_epoch_and_the_score_of_one_class():

@@ -1,4 +1,4 @@
-"""How the runs at the paper's size learnt, beside the checks that change one of their settings."""
+"""How the runs at the paper's size learnt, beside the checks that change their settings."""
 
 from collections.abc import Sequence
 
