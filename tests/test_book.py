@@ -314,6 +314,7 @@ def test_what_the_book_says_of_the_full_size_runs_is_in_their_records():
         assert answers("seqcls", "paper", split) == {"neutral"}
         assert "inference" not in answers("seqaln", "paper", split)
     assert "inference" in answers("seqcls", "paper-check+class-weights")
+    assert "inference" in answers("seqaln", "paper-check+class-weights-high-rate")
     for alone in ("class-weights", "high-rate"):
         assert "inference" not in answers("seqaln", f"paper-check+{alone}")
     dev = runs["seqaln", "paper"].evaluation("mtc", "dev")
