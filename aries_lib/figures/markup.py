@@ -13,7 +13,7 @@ from aries_lib.figures.exports import as_csv, as_latex
 from aries_lib.files import BYTE_ORDER_MARK
 from aries_lib.metrics.intervals import System, interval
 
-NOT_RUN, NOT_APPLICABLE = "not run", "n/a"
+NOT_RUN, NOT_GIVEN, NOT_APPLICABLE = "not run", "not given", "n/a"
 COLLAPSED_NOTE = "* Related against neutral only."
 
 
@@ -37,7 +37,7 @@ class Cell:
 
     def html(self, tag: str, attributes: str = "") -> str:
         note = f"<small>{escape(self.note)}</small>" if self.note else ""
-        gap = ' class="gap"' if self.text in (NOT_RUN, NOT_APPLICABLE) else ""
+        gap = ' class="gap"' if self.text in (NOT_RUN, NOT_GIVEN, NOT_APPLICABLE) else ""
         return f"<{tag}{attributes}{gap}>{escape(self.text)}{note}</{tag}>"
 
 

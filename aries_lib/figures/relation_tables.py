@@ -6,6 +6,7 @@ from aries_lib.figures.board import Board, SystemKey, whole_mean
 from aries_lib.figures.markup import (
     COLLAPSED_NOTE,
     NOT_APPLICABLE,
+    NOT_GIVEN,
     Cell,
     Paragraph,
     Row,
@@ -95,7 +96,7 @@ def trained_on_table(board: Board, train: str) -> Table | Paragraph:
         model, means = paper_scores(system.task, architecture, "CD")
         matrix = paper_matrix(system.task, architecture, board.columns(system))
         given = {} if matrix is None else {name: matrix[name][train] for name in matrix.columns}
-        theirs = [_paper_cell(given, name) if given else "not given" for name in others]
+        theirs = [_paper_cell(given, name) if given else NOT_GIVEN for name in others]
         rows.append([Cell("ARIES's figures", f"{system.task}, {model}"), *theirs, percent(means[train])])
     if not rows:
         return Paragraph(f"The {board.profile} profile was not run on {train} in these results.")
