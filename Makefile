@@ -22,7 +22,7 @@ test: install
 
 # What is computed and then committed: the book's executed notebooks, the labs, and the README's picture.
 examples labs picture: install
-	$(BIN)/python -m aries_lib.refresh $@
+	$(BIN)/python -m book._code.refresh $@
 
 install: .venv/installed
 

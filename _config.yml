@@ -18,7 +18,7 @@ sphinx:
   config:
     # Named here to leave out sphinx_thebe, whose script throws an error on every page.
     extensions:
-      - aries_lib.figures.mathml
+      - book._code.mathml
       - jupyter_book
       - myst_nb
       - sphinx_book_theme

@@ -15,21 +15,6 @@ from sklearn.metrics import f1_score
 from aries_lib.audit.settings import WAY
 from aries_lib.corpora.registry import ARIES_CORPORA
 from aries_lib.errors import AriesError
-from aries_lib.figures.audit_tables import unexplained_points
-from aries_lib.figures.board import Board, SystemKey
-from aries_lib.figures.claims import claims_table, epochs_table
-from aries_lib.figures.exports import as_csv, as_latex
-from aries_lib.figures.full_size import learning_table
-from aries_lib.figures.headline import batch_figure, headline_plot
-from aries_lib.figures.heatmaps import heatmap
-from aries_lib.figures.markup import Cell, percent
-from aries_lib.figures.pages import ENCODER, planned_board, study_board, tagging_board, trial_board
-from aries_lib.figures.paper import paper_matrix
-from aries_lib.figures.relation_tables import in_dataset_table, trained_on_table
-from aries_lib.figures.speed import against_published
-from aries_lib.figures.structure_tables import link_f1
-from aries_lib.figures.transfer_tables import VIEWS, mean_score, placed_corpora
-from aries_lib.figures.verdicts import compare, gap_cell, points
 from aries_lib.metrics.intervals import Estimate
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
@@ -39,6 +24,21 @@ from aries_lib.study.grid import expand
 from aries_lib.study.parameters import METHOD_VERSIONS, run_identity
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.records import all_records, read_record, write_record
+from book._code.audit_tables import unexplained_points
+from book._code.board import Board, SystemKey
+from book._code.claims import claims_table, epochs_table
+from book._code.exports import as_csv, as_latex
+from book._code.full_size import learning_table
+from book._code.headline import batch_figure, headline_plot
+from book._code.heatmaps import heatmap
+from book._code.markup import Cell, percent
+from book._code.pages import ENCODER, planned_board, study_board, tagging_board, trial_board
+from book._code.paper import paper_matrix
+from book._code.relation_tables import in_dataset_table, trained_on_table
+from book._code.speed import against_published
+from book._code.structure_tables import link_f1
+from book._code.transfer_tables import VIEWS, mean_score, placed_corpora
+from book._code.verdicts import compare, gap_cell, points
 
 PUBLISHED = load_records()
 BOARD = study_board()

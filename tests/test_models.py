@@ -99,7 +99,7 @@ def test_t5s_shortened_cross_attention_gives_transformers_own_logits_and_gradien
         return own, {name: weight.grad for name, weight in model.named_parameters()}
 
     ours = logits_and_gradients()
-    monkeypatch.setattr("aries_lib.relations.tuning.shorten_cross_attention", lambda _: None)
+    monkeypatch.setattr("aries_lib.pretrained.speedups.shorten_cross_attention", lambda _: None)
     torch.testing.assert_close(ours, logits_and_gradients(), atol=1e-4, rtol=1e-3)
 
 

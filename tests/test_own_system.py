@@ -9,14 +9,14 @@ from helpers import PROJECT, aries, real_documents, write
 from sklearn.metrics import confusion_matrix, f1_score
 
 from aries_lib.errors import AriesError
-from aries_lib.figures.leaderboard import leaderboard
-from aries_lib.figures.markup import Table
-from aries_lib.figures.pages import TFIDF, ranked_records, study_board
 from aries_lib.metrics import interval
 from aries_lib.metrics.intervals import confusion_interval
 from aries_lib.relations import load_pairs
 from aries_lib.study import evaluate_system, load_records
 from aries_lib.study.scoring import score_files
+from book._code.leaderboard import leaderboard
+from book._code.markup import Table
+from book._code.pages import TFIDF, ranked_records, study_board
 
 GOLD = "id,label,split\n001,inference,test\n1,conflict,test\nNA,neutral,test\nd,neutral,dev\n"
 TOWN = load_pairs("sample-town")

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aries_lib.errors import AriesError
+from aries_lib.io.spreadsheet import guard, unguard
 from aries_lib.relations import load_pairs
-from aries_lib.spreadsheet import guard, unguard
 
 COLUMNS = ["id", "document", "premise", "conclusion", "label"]
 ROWS = list(csv.reader(AWKWARD_PAIRS.splitlines()))[1:]

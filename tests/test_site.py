@@ -12,12 +12,12 @@ import pytest
 from helpers import PROJECT
 from playwright.sync_api import expect, sync_playwright
 
-from aries_lib.figures.markup import percent
-from aries_lib.figures.pages import ENCODER, study_board
 from aries_lib.metrics import interval
 from aries_lib.study.book import build_book
 from aries_lib.study.grid import expand, select
 from aries_lib.study.profiles import load_profile
+from book._code.markup import percent
+from book._code.pages import ENCODER, study_board
 
 CHROMIUM = os.environ.get("ARIES_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None

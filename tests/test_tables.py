@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from aries_lib.errors import AriesError
-from aries_lib.spreadsheet import guard
-from aries_lib.tables import named, read_columns
+from aries_lib.io.spreadsheet import guard
+from aries_lib.io.tables import named, read_columns
 
 
 def read_table(*arguments):
@@ -107,7 +107,7 @@ def test_what_is_too_large_or_expands_is_refused(tmp_path, monkeypatch):
             target.writestr(name, prefix + source.read(name))
     with pytest.raises(AriesError, match="not a readable xlsx file"):
         cells_of(tmp_path / "entities.xlsx")
-    for module in ("tables", "files"):
+    for module in ("io.tables", "io.reading"):
         monkeypatch.setattr(f"aries_lib.{module}.MAX_FILE_BYTES", 10)
     for path in (good, write(tmp_path / "t.csv", "id,label\na,b")):
         with pytest.raises(AriesError, match="over 10 bytes"):

@@ -8,8 +8,9 @@ from sklearn.metrics import f1_score
 
 from aries_lib.components import evaluate_tags, load_tagged, nudging_curve
 from aries_lib.components.nudging import nudged_tags
-from aries_lib.corpora.conll import read_conll
-from aries_lib.corpora.tagged import ARGUMENT_CORPORA, SIZES, is_tagged_missing
+from aries_lib.corpora.formats.conll import read_conll
+from aries_lib.corpora.registry import ARGUMENT_CORPORA, SIZES
+from aries_lib.corpora.tagged import is_tagged_missing
 from aries_lib.errors import AriesError
 from aries_lib.metrics import interval, paired_test
 from aries_lib.metrics.spans import find_spans

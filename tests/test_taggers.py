@@ -20,7 +20,7 @@ from aries_lib.components.neural import build_tagger, fit_tagger, load_tagger, t
 from aries_lib.components.subwords import windows_of, word_states
 from aries_lib.components.tagger import save_tagger
 from aries_lib.components.training import cut_points, epoch_batches
-from aries_lib.corpora.conll import Passage
+from aries_lib.corpora.document import Passage
 from aries_lib.corpora.store import data_folder
 from aries_lib.errors import AriesError
 

@@ -9,15 +9,16 @@ from seqeval.metrics import f1_score
 from aries_lib.components import load_tagged
 from aries_lib.components.data import evaluate_tags
 from aries_lib.components.nudging import nudged_tags
-from aries_lib.corpora.tagged import ARGUMENT_CORPORA, SIZES, is_tagged_missing
-from aries_lib.figures.pages import tagging_board
-from aries_lib.figures.span_pictures import QUOTE, marked
-from aries_lib.figures.tagging_board import LADDER, TaggingBoard
-from aries_lib.figures.tagging_findings import findings_table, reversal_counts
-from aries_lib.figures.tagging_tables import finetuning_choice_table
-from aries_lib.files import read_json
+from aries_lib.corpora.registry import ARGUMENT_CORPORA, SIZES
+from aries_lib.corpora.tagged import is_tagged_missing
+from aries_lib.io.reading import read_json
 from aries_lib.metrics.spans import span_tags
 from aries_lib.study import load_tagging_records
+from book._code.pages import tagging_board
+from book._code.span_pictures import QUOTE, marked
+from book._code.tagging_board import LADDER, TaggingBoard
+from book._code.tagging_findings import findings_table, reversal_counts
+from book._code.tagging_tables import finetuning_choice_table
 
 BOARD = tagging_board()
 TOWN = load_tagged("sample-town", "full")

@@ -10,9 +10,9 @@ from sklearn.linear_model import Ridge
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from aries_lib.errors import AriesError
-from aries_lib.frozen.encoders import SentenceEncoder, load_encoder
-from aries_lib.frozen.store import stored
 from aries_lib.metrics import score_relations
+from aries_lib.pretrained.feature_cache import stored
+from aries_lib.pretrained.frozen_encoders import SentenceEncoder, load_encoder
 from aries_lib.relations import load_pairs
 from aries_lib.study.grid import expand, select
 from aries_lib.study.profiles import load_profile
@@ -29,7 +29,7 @@ PREMISES, CONCLUSIONS = (
 
 @pytest.fixture(autouse=True)
 def in_float32(monkeypatch):
-    monkeypatch.setattr("aries_lib.frozen.encoders.has_bfloat16", lambda device: False)
+    monkeypatch.setattr("aries_lib.pretrained.frozen_encoders.has_bfloat16", lambda device: False)
 
 
 @pytest.mark.parametrize("family", ["bert-nli", "bart-nli", "deberta-nli"])

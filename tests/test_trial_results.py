@@ -6,13 +6,13 @@ from sklearn.metrics import f1_score
 
 from aries_lib.audit import condition_pairs
 from aries_lib.audit.whole import whole_documents
-from aries_lib.figures import audit_tables, structure_tables, transfer_tables
-from aries_lib.figures.pages import trial_board
-from aries_lib.figures.trial_board import TrialBoard
 from aries_lib.metrics import interval
 from aries_lib.relations.data import build_pairs
 from aries_lib.relations.structures import window_pairs
 from aries_lib.study import load_trial_records
+from book._code import audit_tables, structure_tables, transfer_tables
+from book._code.pages import trial_board
+from book._code.trial_board import TrialBoard
 
 BOARD, RECORDS = trial_board(), load_trial_records()
 

@@ -67,7 +67,7 @@ def fit_reader(
 def _frozen_features(model: str, train: pd.DataFrame, device: str) -> tuple[Features, dict[str, Any]]:
     from sklearn.preprocessing import StandardScaler
 
-    from aries_lib.frozen.encoders import load_encoder
+    from aries_lib.pretrained.frozen_encoders import load_encoder
 
     encoder = load_encoder(model, device)
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from aries_lib.corpora.conll import Passage
-from aries_lib.corpora.registry import SAMPLES
-from aries_lib.corpora.tagged import ARGUMENT_CORPORA, FULL, SIZES, TAGGED, load_passages
+from aries_lib.corpora.document import Passage
+from aries_lib.corpora.registry import ARGUMENT_CORPORA, FULL, SAMPLES, SIZES, TAGGED
+from aries_lib.corpora.tagged import load_passages
 from aries_lib.draws import draw
 from aries_lib.errors import AriesError
-from aries_lib.label_mapping import LabelMapping, read_mapping
+from aries_lib.io.label_mapping import LabelMapping, read_mapping
 from aries_lib.labels import IGNORE, OUTSIDE
 from aries_lib.metrics.span_evaluation import SpanEvaluation, evaluate_spans
 from aries_lib.metrics.spans import find_spans, span_tags

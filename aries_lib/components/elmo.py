@@ -9,7 +9,7 @@ from torch.nn.functional import conv1d, pad
 from torch.nn.utils.rnn import pad_sequence
 
 from aries_lib.errors import AriesError
-from aries_lib.files import read_json
+from aries_lib.io.reading import read_json
 
 # Its characters are UTF-8's 256 bytes, and then these.
 _SENTENCE_START, _SENTENCE_END, _WORD_START, _WORD_END, _PADDING = range(256, 261)

@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from aries_lib.components.features import load_features
 from aries_lib.components.settings import CHARS, TaggerSettings, embeddings_of
-from aries_lib.corpora.conll import Passage
+from aries_lib.corpora.document import Passage
 from aries_lib.errors import AriesError
 from aries_lib.pretrained.batches import padded
 from aries_lib.pretrained.devices import has_bfloat16

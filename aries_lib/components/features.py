@@ -13,10 +13,12 @@ import torch
 from tqdm.auto import tqdm
 
 from aries_lib.components.settings import BERT, ELMO, GLOVE, TaggerSettings
-from aries_lib.corpora.conll import Passage
+from aries_lib.corpora.document import Passage
 from aries_lib.corpora.vectors import elmo_files, glove_file, read_glove
-from aries_lib.files import cache_folder, files_digest, replacing
+from aries_lib.io.reading import files_digest
+from aries_lib.io.writing import replacing
 from aries_lib.pretrained.batches import by_token_budget
+from aries_lib.pretrained.feature_cache import cache_folder
 
 Words = Sequence[Sequence[str]]
 _BERT_LAYERS, _BERT_TOKENS = 4, 512

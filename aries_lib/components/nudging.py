@@ -3,7 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from aries_lib.corpora.conll import Passage
+from aries_lib.corpora.document import Passage
 from aries_lib.metrics.spans import Span, find_spans, score_spans, span_tags
 
 SHARES = tuple(tenths / 10 for tenths in range(11))

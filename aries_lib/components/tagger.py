@@ -12,7 +12,7 @@ from aries_lib.components.encoders import BiLstm, Encoder, Piece, Transformer
 from aries_lib.components.end_tags import end_tags, with_ends, without_ends
 from aries_lib.components.likely_spans import likely_tags
 from aries_lib.components.settings import FINETUNE, MTL, STL, TaggerSettings
-from aries_lib.corpora.conll import Passage
+from aries_lib.corpora.document import Passage
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.pretrained.batches import by_token_budget, padded
 from aries_lib.pretrained.devices import choose_device, keep_freed_memory

@@ -12,7 +12,7 @@ from aries_lib.components.data import ComponentData
 from aries_lib.components.encoders import Piece
 from aries_lib.components.settings import FINETUNE
 from aries_lib.components.tagger import Tagger
-from aries_lib.corpora.conll import Passage
+from aries_lib.corpora.document import Passage
 from aries_lib.errors import AriesError
 from aries_lib.metrics.spans import span_f1
 from aries_lib.pretrained.batches import by_token_budget

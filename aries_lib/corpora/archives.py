@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from aries_lib.errors import AriesError
-from aries_lib.files import find_files
+from aries_lib.io.reading import find_files
 
 # The largest download of the study is GloVe, at some 2 GB. The others have under 10,000 files, two zips deep.
 MAX_BYTES = 4 * 2**30

@@ -68,3 +68,12 @@ def lay_out(texts: Iterable[tuple[str, str]]) -> tuple[str, dict[str, tuple[int,
         spans[name] = (start, start + len(text))
         start += len(text) + 1
     return " ".join(pieces), spans
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What a tagger reads at once: a sentence, or a whole document where the file marks no sentences."""
+
+    document: str
+    words: tuple[str, ...]
+    tags: tuple[str, ...]

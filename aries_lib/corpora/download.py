@@ -9,10 +9,10 @@ from pathlib import Path
 import pooch
 
 from aries_lib.corpora.archives import unpack
+from aries_lib.corpora.registry import ARGUMENT_CORPORA, SCHULZ
 from aries_lib.corpora.resources import Resource, resources
 from aries_lib.corpora.status import READY, resource_status
 from aries_lib.corpora.store import data_folder
-from aries_lib.corpora.tagged import ARGUMENT_CORPORA, SCHULZ
 from aries_lib.errors import AriesError, unknown_choice
 
 _TIMEOUT_SECONDS = 60

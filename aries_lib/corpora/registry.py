@@ -148,3 +148,82 @@ ARIES_CORPORA = tuple(name for name in CORPORA if name != UNSEEN)
 
 # Model-written and model-labelled. They show the method, and are never a finding.
 SAMPLES = ("sample-town", "sample-health", "sample-school")
+
+FULL = "full"
+SIZES = {"1k": 1000, "6k": 6000, "12k": 12000, "21k": 21000}
+SCHULZ, CONLL = "schulz", "conll2003"
+
+
+@dataclass(frozen=True)
+class TaggedCorpus:
+    """`words` is what a complete copy parses to: each size's training words, then those of dev and test."""
+
+    name: str
+    domain: str
+    credit: str
+    types: tuple[str, ...]
+    words: dict[str, int]
+    folder: str = SCHULZ
+
+
+def _words(*counts: int) -> dict[str, int]:
+    return dict(zip([*SIZES, "dev", "test"], counts, strict=True))
+
+
+_TWO_TYPES = ("Claim", "Premise")
+TAGGED = {
+    corpus.name: corpus
+    for corpus in (
+        TaggedCorpus(
+            "var",
+            "editorials, official documents and discussion boards",
+            "Reed et al. 2008",
+            _TWO_TYPES,
+            _words(1179, 6525, 12137, 21084, 9392, 29907),
+        ),
+        TaggedCorpus(
+            "wiki",
+            "Wikipedia discussions",
+            "Biran and Rambow 2011",
+            _TWO_TYPES,
+            _words(1186, 6642, 15370, 21066, 9386, 158614),
+        ),
+        TaggedCorpus(
+            "news",
+            "comments on news",
+            "Habernal et al. 2017",
+            ("Premise",),
+            _words(1058, 5957, 11997, 21031, 9051, 179377),
+        ),
+        TaggedCorpus(
+            "essays",
+            "student essays",
+            "Stab and Gurevych 2017",
+            ("Claim", "MajorClaim", "Premise"),
+            _words(1143, 6025, 12267, 21013, 9019, 117239),
+        ),
+        TaggedCorpus(
+            "web",
+            "web discourse",
+            "Habernal and Gurevych 2017",
+            ("Backing", "Claim", "Premise", "Rebuttal", "Refutation"),
+            _words(1456, 6171, 12075, 21542, 9660, 53615),
+        ),
+        TaggedCorpus(
+            "hotel",
+            "hotel reviews",
+            "Liu et al. 2017",
+            ("Background", "Claim", "Implicit_Premise", "Major_Claim", "Premise", "Recommendation"),
+            _words(1174, 6175, 12357, 21042, 9754, 5265),
+        ),
+        TaggedCorpus(
+            CONLL,
+            "named entities in news wire",
+            "Tjong Kim Sang and De Meulder 2003",
+            ("LOC", "MISC", "ORG", "PER"),
+            {FULL: 203621, "dev": 51362, "test": 46435},
+            folder=CONLL,
+        ),
+    )
+}
+ARGUMENT_CORPORA = tuple(name for name, corpus in TAGGED.items() if corpus.folder == SCHULZ)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from aries_lib.corpora.registry import CORPORA, Corpus
+from aries_lib.corpora.registry import CORPORA, FULL, SCHULZ, SIZES, TAGGED, Corpus, TaggedCorpus
 from aries_lib.corpora.store import describe_counts, is_missing, read_verified
-from aries_lib.corpora.tagged import FULL, SCHULZ, SIZES, TAGGED, TaggedCorpus, is_tagged_missing, read_tagged
+from aries_lib.corpora.tagged import is_tagged_missing, read_tagged
 from aries_lib.corpora.vectors import PATTERNS, read_glove, vector_files
 from aries_lib.errors import AriesError
 

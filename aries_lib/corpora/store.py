@@ -9,7 +9,7 @@ from platformdirs import user_cache_path
 
 from aries_lib.corpora.document import Document
 from aries_lib.corpora.formats import read_path
-from aries_lib.corpora.marked_text import SAMPLE_FOLDER, read_marked_text
+from aries_lib.corpora.formats.marked_text import SAMPLE_FOLDER, read_marked_text
 from aries_lib.corpora.registry import CORPORA, SAMPLES, Corpus
 from aries_lib.errors import AriesError, unknown_choice
 

@@ -4,8 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from aries_lib.corpora.conll import Passage
-from aries_lib.corpora.document import Document, Unit
+from aries_lib.corpora.document import Document, Passage, Unit
 from aries_lib.labels import OUTSIDE
 
 WORD = re.compile(r"\w+(?:['’]\w+)*|[^\w\s]")

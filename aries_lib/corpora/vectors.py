@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from aries_lib.corpora.store import data_folder
 from aries_lib.errors import AriesError
-from aries_lib.files import find_files, read_lines
+from aries_lib.io.reading import find_files, read_lines
 
 PATTERNS = {"glove": ("glove.6B.50d.txt",), "elmo": ("*options.json", "*weights.hdf5")}
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from aries_lib.metrics import Evaluation, SpanEvaluation
-from aries_lib.study.parameters import short_name
+from aries_lib.names import short_name
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#777777"

@@ -1,8 +1,8 @@
 """The corpora of a lab: openly licensed ones where they are present, and else the built-in sample."""
 
-from aries_lib.corpora.registry import CORPORA, SAMPLES
+from aries_lib.corpora.registry import CORPORA, SAMPLES, TAGGED
 from aries_lib.corpora.store import is_missing
-from aries_lib.corpora.tagged import TAGGED, is_tagged_missing
+from aries_lib.corpora.tagged import is_tagged_missing
 
 
 def lab_corpora(*wanted: str) -> list[str]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aries_lib.errors import AriesError
-from aries_lib.label_mapping import relation_mapping, unknown_label
+from aries_lib.io.label_mapping import relation_mapping, unknown_label
+from aries_lib.io.tables import named, read_columns, repeated_id, rows_by_id, split_names
 from aries_lib.labels import IGNORE, SYNONYMS
-from aries_lib.tables import named, read_columns, repeated_id, rows_by_id, split_names
 
 # An export that has gained a column of predictions still has its gold labels under `label`.
 _PREDICTED = {"id": ("id",), "label": ("predicted", "prediction", "predicted_label", "pred", "label")}

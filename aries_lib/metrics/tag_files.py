@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from aries_lib.tagged_lines import read_tagged_lines
+from aries_lib.io.tagged_lines import read_tagged_lines
 
 
 def read_tag_file(path: Path) -> tuple[list[list[str]], list[list[str]]]:

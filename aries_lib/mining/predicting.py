@@ -6,11 +6,12 @@ import pandas as pd
 from scipy.special import softmax
 
 from aries_lib.errors import AriesError
-from aries_lib.files import read_text, write_text
+from aries_lib.io.reading import read_text
+from aries_lib.io.spreadsheet import csv_text
+from aries_lib.io.tables import SUFFIXES, has_header, named, pair_ids, read_columns
+from aries_lib.io.writing import write_text
 from aries_lib.mining.description import FILE_NAME, Description, read_description
 from aries_lib.mining.outputs import aif_json, graph_page
-from aries_lib.spreadsheet import csv_text
-from aries_lib.tables import SUFFIXES, has_header, named, pair_ids, read_columns
 
 MAX_WORDS = 50_000
 _TEXTS = named("premise", "conclusion")

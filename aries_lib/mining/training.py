@@ -12,15 +12,17 @@ from aries_lib.components.data import build_tagged
 from aries_lib.components.neural import build_tagger, fit_tagger, tag_passages
 from aries_lib.components.settings import FINETUNE
 from aries_lib.components.tagger import Tagger
-from aries_lib.corpora.conll import split_files
 from aries_lib.corpora.formats import holds_relations
-from aries_lib.corpora.tagged import FULL, SIZES, TAGGED, sizes_of
+from aries_lib.corpora.formats.conll import split_files
+from aries_lib.corpora.registry import FULL, SIZES, TAGGED
+from aries_lib.corpora.tagged import sizes_of
 from aries_lib.corpora.unit_tags import tagged_units
 from aries_lib.errors import AriesError, unknown_choice
-from aries_lib.files import make_folder, write_text
+from aries_lib.io.writing import make_folder, write_text
 from aries_lib.metrics import score_relations
 from aries_lib.mining.description import FILE_NAME, Description
 from aries_lib.mining.miner import Miner
+from aries_lib.names import short_name
 from aries_lib.pretrained import ENCODER
 from aries_lib.pretrained.checkpoints import load_checkpoint
 from aries_lib.relations import RelationData, Settings, load_pairs
@@ -32,7 +34,6 @@ from aries_lib.relations.structures import link_scores, split_documents, structu
 from aries_lib.relations.training import pair_logits
 from aries_lib.study import machine
 from aries_lib.study.notebook_parameters import resolve
-from aries_lib.study.parameters import short_name
 
 # Whole documents are scored until they hold this many pairs, and the epoch is chosen on this many.
 _WHOLE_PAIRS, _DEV_PAIRS = 2000, 600

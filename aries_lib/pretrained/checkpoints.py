@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoTokenizer
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from aries_lib.errors import AriesError
-from aries_lib.files import files_digest
+from aries_lib.io.reading import files_digest
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
 
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json")

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from aries_lib.errors import AriesError
-from aries_lib.files import replacing
+from aries_lib.io.writing import replacing
 
 Weights = dict[str, torch.Tensor]
 _FORMAT_VERSION = 1

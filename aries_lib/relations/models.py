@@ -9,13 +9,12 @@ from torch import nn
 from transformers import AutoModel
 
 from aries_lib.errors import AriesError
-from aries_lib.pretrained import ENCODER
+from aries_lib.pretrained import ENCODER, speedups
 from aries_lib.pretrained.batches import padded
 from aries_lib.pretrained.checkpoints import Checkpoint, from_pretrained
 from aries_lib.pretrained.devices import has_bfloat16
 from aries_lib.pretrained.freezing import freeze, gather_frozen_layers, is_known
 from aries_lib.pretrained.weights import Weights, trained_weights
-from aries_lib.relations import tuning
 from aries_lib.relations.data import RelationData
 from aries_lib.relations.inputs import Example
 from aries_lib.relations.settings import Settings
@@ -51,8 +50,8 @@ class RelationModel(nn.Module):
         if getattr(self.backbone, "pooler", None) is not None and is_known(self.backbone):
             self.backbone.pooler = None
         self.width: int = checkpoint.config.hidden_size
-        tuning.fuse_activations(self.backbone)
-        tuning.shorten_cross_attention(self.backbone)
+        speedups.fuse_activations(self.backbone)
+        speedups.shorten_cross_attention(self.backbone)
         if settings.freeze_embeddings or settings.frozen_layers:
             freeze(self.backbone, settings.frozen_layers, self.in_bfloat16)
         # In a list, so that torch does not register the layers under a second name.

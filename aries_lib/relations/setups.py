@@ -10,11 +10,10 @@ from torch.nn.functional import cross_entropy, layer_norm
 from transformers import AutoModelForSeq2SeqLM
 
 from aries_lib.errors import AriesError
-from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
+from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER, speedups
 from aries_lib.pretrained.batches import padded
 from aries_lib.pretrained.checkpoints import Checkpoint
 from aries_lib.pretrained.freezing import is_known
-from aries_lib.relations import tuning
 from aries_lib.relations.data import RelationData
 from aries_lib.relations.inputs import NO_TAG, Example, seqaln_examples, seqcls_examples
 from aries_lib.relations.models import Outputs, RelationModel
@@ -54,7 +53,7 @@ class SequenceClassifier(RelationModel):
             self.head: nn.Module = linear
         else:
             self.head = _two_layer_head(self.width, self.width, len(classes))
-        self._last_layer = tuning.PooledLastLayer(self.backbone) if is_known(self.backbone) else None
+        self._last_layer = speedups.PooledLastLayer(self.backbone) if is_known(self.backbone) else None
 
     def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[Example]:
         return seqcls_examples(self.checkpoint, pairs, self.settings)

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Barrier
 
 from aries_lib.errors import AriesError
-from aries_lib.files import make_folder, write_text
+from aries_lib.io.writing import make_folder, write_text
 from aries_lib.relations import load_pairs
 from aries_lib.study import machine
 from aries_lib.study.notebook_parameters import resolve

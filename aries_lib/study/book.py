@@ -29,6 +29,8 @@ def build_book(results: Path, output: Path | None = None) -> Path:
             "JUPYTER_PATH": jupyter_path,
             "ARIES_RESULTS": str(results.absolute()),
             "ARIES_RUNS": str(runs_folder()),
+            # The pages import book._code.
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(project), os.environ.get("PYTHONPATH")])),
         }
         built = subprocess.run(
             [*command, "--path-output", str(build.parent), "-n", "-W", "--keep-going", "-q"],

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from aries_lib.errors import AriesError
-from aries_lib.files import find_files, write_text
+from aries_lib.io.reading import find_files
+from aries_lib.io.writing import write_text
 from aries_lib.study.jobs import Job
 from aries_lib.study.kernels import execute_notebook
 from aries_lib.study.local import Outcome

@@ -2,8 +2,7 @@
 
 from aries_lib.audit.settings import AUDIT, AuditSettings
 from aries_lib.components.settings import BERT, CHARS, ELMO, FINETUNE, GLOVE, MTL, STL, embeddings_of
-from aries_lib.corpora.registry import CORPORA
-from aries_lib.corpora.tagged import SIZES, TAGGED
+from aries_lib.corpora.registry import CORPORA, SIZES, TAGGED
 from aries_lib.labels import NEUTRAL
 from aries_lib.relations.pairs import NEUTRAL_PER_RELATED
 from aries_lib.study.grid import GridRun

@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from aries_lib.errors import AriesError
-from aries_lib.files import find_files, make_folder, replacing, write_text
+from aries_lib.io.reading import find_files
+from aries_lib.io.writing import make_folder, replacing, write_text
 from aries_lib.study.parameters import RunParameters, file_stem
 
 _LIBRARY_HOME = Path(__file__).resolve().parents[2]

@@ -9,7 +9,8 @@ from aries_lib.components.settings import MTL
 from aries_lib.corpora.registry import CORPORA, SAMPLES
 from aries_lib.corpora.store import is_missing, load_documents
 from aries_lib.errors import AriesError, unknown_choice
-from aries_lib.study.parameters import BASELINE, AnyParameters, TaggingParameters, needs_positions, short_name
+from aries_lib.names import short_name
+from aries_lib.study.parameters import BASELINE, AnyParameters, TaggingParameters, needs_positions
 from aries_lib.study.profile_schema import Audit, AuditSystem, BaseSystem, Profile, System, Transfer, TransferSystem
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
 

@@ -13,7 +13,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 
 from aries_lib.errors import AriesError
-from aries_lib.files import make_folder, write_text
+from aries_lib.io.writing import make_folder, write_text
 
 # A kernel watches the process that started it, and ends when that one does, even by kill -9.
 # Its log is off, since an orderly shutdown can log an interrupt as an error.

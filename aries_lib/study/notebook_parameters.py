@@ -7,9 +7,10 @@ from typing import Any
 
 from aries_lib.corpora.store import check_source
 from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.names import short_name
 from aries_lib.relations.settings import Settings
 from aries_lib.study.grid import applicable, default_tests
-from aries_lib.study.parameters import BASELINE, STUDY_OF, TAGGING_TASKS, Parameters, Sampling, short_name
+from aries_lib.study.parameters import BASELINE, STUDY_OF, TAGGING_TASKS, Parameters, Sampling
 from aries_lib.study.profile_schema import System
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.tagging_parameters import tagging_parameter_names

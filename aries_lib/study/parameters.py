@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from typing import Literal
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from aries_lib.audit.settings import AUDIT, STRUCTURE, TFIDF, AuditSettings
 from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL, TaggerSettings
+from aries_lib.names import short_name, slug
 from aries_lib.relations.settings import Settings
 from aries_lib.transfer.settings import LEFT_OUT, POOLED, TransferSettings
 
@@ -154,11 +154,6 @@ def needs_positions(task: str, model: str) -> bool:
     return task in ("tokcls", STRUCTURE) or (task, model) == (BASELINE, "distance")
 
 
-def short_name(name: str) -> str:
-    """A hub name without its owner, or a path's last part."""
-    return re.split(r"[/\\]", name.rstrip("/\\"))[-1]
-
-
 def run_identity(parameters: RunParameters, fingerprints: Mapping[str, str]) -> str:
     """Defaults are left out, so that adding a parameter voids no record."""
     parts = [
@@ -172,7 +167,3 @@ def run_identity(parameters: RunParameters, fingerprints: Mapping[str, str]) -> 
 def file_stem(parameters: RunParameters, identity: str) -> str:
     words = [parameters.task, short_name(parameters.model), parameters.trained_on, f"seed{parameters.seed}"]
     return "-".join([*(slug(word) for word in words), identity])
-
-
-def slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]+", "_", text)[:48]

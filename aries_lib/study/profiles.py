@@ -10,7 +10,7 @@ from aries_lib.components.settings import MTL, STL, TaggerSettings, embeddings_o
 from aries_lib.corpora.store import check_source
 from aries_lib.corpora.tagged import check_tagged_source, sizes_of
 from aries_lib.errors import AriesError, unknown_choice
-from aries_lib.files import read_text
+from aries_lib.io.reading import read_text
 from aries_lib.relations.settings import BASELINES
 from aries_lib.study.parameters import (
     BASELINE,

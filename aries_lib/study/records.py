@@ -10,9 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from aries_lib.audit.settings import AUDIT
 from aries_lib.errors import AriesError
-from aries_lib.files import find_files, read_json, write_text
+from aries_lib.io.reading import find_files, read_json
+from aries_lib.io.writing import write_text
 from aries_lib.metrics import LinkEvaluation, SpanEvaluation
 from aries_lib.metrics.evaluation import Evaluation, Subset
+from aries_lib.names import slug
 from aries_lib.study import machine
 from aries_lib.study.folders import published_folder
 from aries_lib.study.parameters import (
@@ -27,7 +29,6 @@ from aries_lib.study.parameters import (
     file_stem,
     method_version,
     run_identity,
-    slug,
 )
 from aries_lib.validation import validated
 from aries_lib.views import PLAIN

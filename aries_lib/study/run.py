@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from aries_lib.components import load_tagged
-from aries_lib.files import make_folder
+from aries_lib.io.writing import make_folder
 from aries_lib.metrics.evaluation import Evaluation, Subset
 from aries_lib.relations import RelationData, load_pairs
 from aries_lib.study.folders import runs_folder, weights_path

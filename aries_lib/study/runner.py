@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from aries_lib.corpora.store import data_folder, is_missing
-from aries_lib.files import make_folder
+from aries_lib.io.writing import make_folder
 from aries_lib.metrics.intervals import System
 from aries_lib.study.cluster import run_on_cluster
 from aries_lib.study.cost import operations, reads_costly_features

@@ -15,11 +15,12 @@ from aries_lib.metrics import Evaluation, interval, paired_test
 from aries_lib.metrics.evaluation import evaluate_labels
 from aries_lib.metrics.label_files import Gold, Joined, join_predictions, read_gold
 from aries_lib.metrics.relation_report import classes_in, relation_scores
+from aries_lib.names import short_name
 from aries_lib.relations import RelationData, load_pairs
 from aries_lib.relations.splits import PERCENT, SPLIT_KINDS
 from aries_lib.study.external import external_parameters, save_external
 from aries_lib.study.folders import published_folder
-from aries_lib.study.parameters import BASELINE, Sampling, short_name
+from aries_lib.study.parameters import BASELINE, Sampling
 from aries_lib.study.records import Record, load_records
 
 # No corpus of the study has a test split near this size, so a larger file is not looked up.

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from aries_lib.errors import AriesError
-from aries_lib.files import make_folder, write_text
+from aries_lib.io.writing import make_folder, write_text
 from aries_lib.labels import CONFLICT, INFERENCE, NEUTRAL
 from aries_lib.study import machine
 from aries_lib.study.speed_record import CommandTiming, ScoringRecord, scoring_record_path

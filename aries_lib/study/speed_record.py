@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from aries_lib.files import read_json
+from aries_lib.io.reading import read_json
 from aries_lib.relations.settings import Settings
 from aries_lib.study.records import Fact
 from aries_lib.validation import validated

@@ -6,7 +6,8 @@ from typing import Any
 from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL, TaggerSettings, embeddings_of
 from aries_lib.corpora.tagged import check_tagged_source
 from aries_lib.errors import AriesError, unknown_choice
-from aries_lib.study.parameters import TaggingParameters, short_name
+from aries_lib.names import short_name
+from aries_lib.study.parameters import TaggingParameters
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.variants import systems_for, with_given_settings
 from aries_lib.validation import listed

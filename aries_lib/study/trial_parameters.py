@@ -6,8 +6,9 @@ from typing import Any
 from aries_lib.audit.settings import AUDIT, STRUCTURE, TFIDF
 from aries_lib.corpora.store import check_source
 from aries_lib.errors import AriesError
+from aries_lib.names import short_name
 from aries_lib.study.grid import applicable, trial_folds
-from aries_lib.study.parameters import STUDY_OF, AuditParameters, TransferParameters, short_name
+from aries_lib.study.parameters import STUDY_OF, AuditParameters, TransferParameters
 from aries_lib.study.profile_schema import AuditSystem, TransferSystem
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.variants import systems_for, with_given_settings

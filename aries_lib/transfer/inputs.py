@@ -24,7 +24,7 @@ class Inputs:
 
 class InputMaker:
     def __init__(self, model: str, sentence_model: str, device: str) -> None:
-        from aries_lib.frozen.encoders import SentenceEncoder, load_encoder
+        from aries_lib.pretrained.frozen_encoders import SentenceEncoder, load_encoder
 
         self.embed = SentenceEncoder(sentence_model, device)
         self.encoders = {MODEL: load_encoder(model, device)}

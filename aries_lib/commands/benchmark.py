@@ -1,0 +1,30 @@
+"""`aries benchmark`: measure speed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aries_lib.errors import unknown_choice
+
+
+def benchmark(
+    part: Annotated[
+        str, typer.Option(help="'training', or 'scoring' for the commands that need no model.")
+    ] = "training",
+    corpus: Annotated[str, typer.Option(help="The corpus whose training pairs are timed.")] = "mtc",
+    profile: Annotated[str, typer.Option(help="The profile whose seqcls encoder is the tuned path.")] = "cpu",
+    seconds: Annotated[float, typer.Option(min=0, help="How long to time a recipe whose batches are random.")] = 40,
+    results: Annotated[Path | None, typer.Option(help="Where the record goes. [default: runs]")] = None,
+) -> None:
+    """Measure speed. Run it on an idle machine."""
+    from aries_lib.study.benchmark import run_benchmark
+    from aries_lib.study.folders import runs_folder
+    from aries_lib.study.scoring_benchmark import run_scoring_benchmark
+
+    folder = results or runs_folder()
+    parts = {"training": run_benchmark(corpus, profile, seconds, folder), "scoring": run_scoring_benchmark(folder)}
+    if part not in parts:
+        raise unknown_choice("part", part, parts)
+    for line in parts[part]:
+        typer.echo(line)

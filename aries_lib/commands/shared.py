@@ -1,0 +1,32 @@
+"""The options and the output that several commands share."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aries_lib.io.spreadsheet import csv_text
+from aries_lib.io.writing import write_text
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="The CSV file to write. [default: standard output]")
+]
+Records = Annotated[Path | None, typer.Option("--results", help="A folder of records. [default: the published ones]")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def note(text: str) -> None:
+    typer.echo(text, err=True)
+
+
+def write_csv(
+    output: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]], *, guarded: bool = True
+) -> None:
+    text = csv_text(header, rows, guarded=guarded)
+    if output is None:
+        typer.echo(text.encode(), nl=False)
+    else:
+        write_text(output, text)
+        typer.echo(f"Wrote {output}", err=True)

@@ -1,0 +1,1 @@
+"""The tables and plots of the book's chapters, computed from result records."""

@@ -1,0 +1,59 @@
+"""Renewing the files that are computed and then committed: `make examples`, `make labs` and `make picture`."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from aries_lib.io.writing import write_text
+from aries_lib.labs.students import student_version
+from aries_lib.study.folders import project_folder
+from aries_lib.study.kernels import execute_notebook
+from aries_lib.study.machine import thread_limits, usable_cores
+from book._code.headline import headline_plot
+from book._code.pages import study_board, tagging_board
+
+
+def _executed(source: Path, parameters: dict[str, str]) -> Any:
+    """With no corpus in reach, and without Papermill's paths and times."""
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = thread_limits(usable_cores()) | {"ARIES_DATA": scratch, "ARIES_RUNS": scratch}
+        execute_notebook(source, target := Path(scratch, source.name), parameters, environment)
+        notebook = nbformat.read(target, 4)
+    notebook.metadata = nbformat.read(source, 4).metadata
+    for cell in notebook.cells:
+        cell.metadata = {key: own for key, own in cell.metadata.items() if key in ("tags", "mystnb") and own}
+        if cell.cell_type == "code":
+            cell.source = cell.source.rstrip()  # Papermill's own cell ends in a blank line, which ruff refuses
+            cell.outputs = [own for own in cell.outputs if own.get("name") != "stderr"]
+    return notebook
+
+
+def _write(path: Path, notebook: Any) -> None:
+    write_text(path, nbformat.writes(notebook) + "\n")
+    print("Wrote", path)
+
+
+def refresh_examples(names: list[str]) -> None:
+    for source in sorted(project_folder().glob("notebooks/*.ipynb")):
+        if not names or source.stem in names:
+            _write(project_folder() / "book" / "executed" / source.name, _executed(source, {"profile": "quick"}))
+
+
+def refresh_labs(names: list[str]) -> None:
+    for source in sorted(project_folder().glob("book/labs/solutions/*.ipynb")):
+        if not names or source.stem in names:
+            _write(source, solution := _executed(source, {}))
+            _write(source.parents[1] / source.name, student_version(solution))
+
+
+def refresh_picture(_: list[str]) -> None:
+    """The file holds its own figures in words, so a test can tell when it is out of date."""
+    picture, path = headline_plot(study_board(), tagging_board()), project_folder() / "book/_static/headline.png"
+    picture.figure.savefig(path, dpi=110, facecolor="white", metadata={"Description": picture.alt})
+
+
+if __name__ == "__main__":
+    {"examples": refresh_examples, "labs": refresh_labs, "picture": refresh_picture}[sys.argv[1]](sys.argv[2:])
