@@ -10,6 +10,7 @@ from helpers import AWKWARD_PAIRS, write
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
 from aries_lib.pretrained.batches import training_batches
+from aries_lib.pretrained.tokens import pair_template
 from aries_lib.relations import Settings, load_pairs, training
 from aries_lib.relations.neural import build_model, fit, load_weights, predict
 from aries_lib.relations.tasks import save_weights
@@ -283,3 +284,21 @@ def test_a_gpu_agrees_with_the_cpu_and_trains(build, task, family):
     on_cpu.load_state_dict(on_gpu.state_dict())
     torch.testing.assert_close(logits(on_gpu), logits(on_cpu), atol=1e-3, rtol=1e-3)
     assert fit(on_gpu, DATA, FEW, FEW, seed=1)[0]["train_loss"] > 0
+
+
+@pytest.mark.parametrize(("family", "limit"), [("bert", 512), ("roberta", 512), ("gpt2", 1024)])
+def test_a_pair_is_read_up_to_the_models_own_limit_and_longer_ones_are_named(build, family, limit):
+    model = build("seqcls", family, max_tokens=16)
+    tokenizer = model.checkpoint.tokenizer
+    tokenizer.model_max_length = int(1e30)  # as deberta-v3's states it
+    assert model.checkpoint.max_tokens == limit
+    room = limit - len(pair_template(model.checkpoint)) - 1
+    premises = [" ".join(["a"] * (length - 1) + [last]) for length in (room, room + 1) for last in ("yes", "no")]
+    pairs = FEW[:4].assign(premise=premises, conclusion="so")
+    assert training.overlong_pairs(model, pairs, limit) == [2, 3]
+    assert training.overlong_pairs(model, pairs, 16) == [0, 1, 2, 3]
+    read, cut = training.pair_logits(model, pairs, limit), training.pair_logits(model, pairs)
+    assert (read[0] != read[1]).any()
+    assert cut[0] == pytest.approx(cut[1], abs=1e-6)
+    with pytest.raises(AriesError, match=f"reads {limit}"):
+        training.pair_logits(model, pairs, limit + 1)

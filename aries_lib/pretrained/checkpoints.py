@@ -1,13 +1,16 @@
 """Finding a pretrained model by hub name or folder."""
 
+import copy
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from aries_lib.errors import AriesError
@@ -15,6 +18,8 @@ from aries_lib.io.reading import files_digest
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
 
 _VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json")
+# For a model that states no limit. Attention's memory grows with the square of the length, so there must be one.
+_MOST_TOKENS = 4096
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,29 @@ class Checkpoint:
     revision: str | None
     config: Any
     tokenizer: Any
+
+    @cached_property
+    def max_tokens(self) -> int:
+        """The most tokens that the model can read, control tokens included."""
+        limits = []
+        if self.tokenizer.model_max_length < transformers.tokenization_utils_base.LARGE_INTEGER:  # else a placeholder
+            limits.append(self.tokenizer.model_max_length)
+        positions = getattr(self.config, "max_position_embeddings", None) or 0
+        if positions > 0:
+            limits.append(positions - self._reserved_positions())
+        return int(min(limits, default=_MOST_TOKENS))
+
+    def require_length(self, max_tokens: int) -> None:
+        if max_tokens > self.max_tokens:
+            raise AriesError(f"max_tokens is {max_tokens}, but {self.name} reads {self.max_tokens}. Lower it.")
+
+    def _reserved_positions(self) -> int:
+        """RoBERTa and its kin count positions from after their padding's, so 514 positions serve 512 tokens."""
+        with torch.random.fork_rng([]), torch.device("meta"):  # an outline of the model, without weights
+            outline = AutoModel.from_config(copy.deepcopy(self.config))
+        table = getattr(getattr(outline, "embeddings", None), "position_embeddings", None)
+        padding = getattr(table, "padding_idx", None)
+        return 0 if padding is None else int(padding) + 1
 
 
 def load_checkpoint(name: str) -> Checkpoint:

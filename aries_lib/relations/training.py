@@ -17,6 +17,7 @@ from transformers import get_linear_schedule_with_warmup
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
 from aries_lib.pretrained.batches import by_token_budget, training_batches
+from aries_lib.pretrained.tokens import pair_template, tokenize
 from aries_lib.relations.data import RelationData, require_pairs
 from aries_lib.relations.inputs import Example, seqcls_examples
 from aries_lib.relations.models import RelationModel
@@ -108,11 +109,26 @@ def logits_of(model: RelationModel, examples: Sequence[Example]) -> torch.Tensor
     return logits
 
 
-def pair_logits(classifier: RelationModel, pairs: pd.DataFrame) -> NDArray[np.float64]:
-    """For a seqcls model, which needs no document."""
+def pair_logits(classifier: RelationModel, pairs: pd.DataFrame, max_tokens: int | None = None) -> NDArray[np.float64]:
+    """A seqcls model's (pairs, classes) logits. `max_tokens` replaces the limit that it was trained with."""
     if pairs.empty:
         return np.empty((0, len(classifier.classes)))
-    return logits_of(classifier, seqcls_examples(classifier.checkpoint, pairs, classifier.settings)).double().numpy()
+    settings = classifier.settings
+    if max_tokens is not None:
+        classifier.checkpoint.require_length(max_tokens)
+        settings = settings.model_copy(update={"max_tokens": max_tokens})
+    return logits_of(classifier, seqcls_examples(classifier.checkpoint, pairs, settings)).double().numpy()
+
+
+def overlong_pairs(classifier: RelationModel, pairs: pd.DataFrame, max_tokens: int) -> list[int]:
+    """The rows, counted from 0, that `pair_logits` would cut at `max_tokens`."""
+    tokens = tokenize(classifier.checkpoint.tokenizer, [*pairs["premise"], *pairs["conclusion"]])
+    room = max_tokens - len(pair_template(classifier.checkpoint, classifier.settings.line_breaks))
+    return [
+        row
+        for row, (premise, conclusion) in enumerate(zip(pairs["premise"], pairs["conclusion"], strict=True))
+        if len(tokens[premise].ids) + len(tokens[conclusion].ids) > room
+    ]
 
 
 def _labels(model: RelationModel, examples: Sequence[Example]) -> list[str]:
