@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from aries_lib.io.spreadsheet import csv_text
-from aries_lib.io.writing import write_text
+from aries_lib.io.writing import check_output, write_text
+
+CSV_SUFFIXES = (".csv", ".tsv", ".txt")
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The CSV file to write. [default: standard output]")
@@ -24,9 +26,11 @@ def note(text: str) -> None:
 def write_csv(
     output: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]], *, guarded: bool = True
 ) -> None:
-    text = csv_text(header, rows, guarded=guarded)
+    """Write to standard output, or to a file. One that is called .tsv gets tabs."""
     if output is None:
-        typer.echo(text.encode(), nl=False)
-    else:
-        write_text(output, text)
-        typer.echo(f"Wrote {output}", err=True)
+        typer.echo(csv_text(header, rows, guarded=guarded).encode(), nl=False)
+        return
+    check_output(output, CSV_SUFFIXES)
+    delimiter = "\t" if output.suffix.lower() == ".tsv" else ","
+    write_text(output, csv_text(header, rows, guarded=guarded, delimiter=delimiter))
+    note(f"Wrote {output}")

@@ -1,6 +1,6 @@
 """labels.yml: what a corpus's own labels mean. It lies in the corpus's folder, or beside its file."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import yaml
@@ -11,6 +11,8 @@ from aries_lib.labels import IGNORE, SYNONYMS
 
 FILE_NAME = "labels.yml"
 LabelMapping = Mapping[str, str]
+# More unknown labels than this are a column of something else.
+_MOST_LISTED = 50
 
 
 def read_mapping(source: Path, allowed: Collection[str] = ()) -> dict[str, str]:
@@ -41,6 +43,33 @@ def read_mapping(source: Path, allowed: Collection[str] = ()) -> dict[str, str]:
 
 def relation_mapping(source: Path) -> dict[str, str]:
     return {key: SYNONYMS.get(own, own) for key, own in read_mapping(source, [*SYNONYMS, IGNORE]).items()}
+
+
+def check_labels(
+    found: Iterable[tuple[str, str]], known: Collection[str], kind: str = "label", remedy: str = ""
+) -> None:
+    """Refuse all the unknown labels at once, each with the first place that has it.
+
+    Args:
+        found: A place, such as "pairs.csv, line 3", and the label there. Only a label's first place is needed.
+        known: The labels that are allowed, in lower case.
+        kind: What the file calls a label.
+        remedy: The message's last sentence. By default it points to labels.yml.
+    """
+    unknown: dict[str, str] = {}
+    for place, label in found:
+        if label.lower() not in known:
+            unknown.setdefault(label.lower(), f"{place}: unknown {kind} {label[:60]!r}.")
+    if not unknown:
+        return
+    lines = list(unknown.values())[:_MOST_LISTED]
+    if len(unknown) > _MOST_LISTED:
+        lines.append(f"And {len(unknown) - _MOST_LISTED:,} more.")
+    remedy = remedy or (
+        f"Or say what each means in a {FILE_NAME} in the corpus's folder, with a line such as 'pro: inference'."
+    )
+    listed = "\n".join(lines)
+    raise AriesError(f"{listed} Use one of: {', '.join(known)}. {remedy}")
 
 
 def unknown_label(place: str, kind: str, given: str, known: Collection[str]) -> AriesError:

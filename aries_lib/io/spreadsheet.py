@@ -18,9 +18,11 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]], *, guarded: bool = True) -> str:
+def csv_text(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, guarded: bool = True, delimiter: str = ","
+) -> str:
     out = io.StringIO()
-    writer = csv.writer(out)
+    writer = csv.writer(out, delimiter=delimiter)
     writer.writerow(header)
     for row in rows:
         writer.writerow(guard(cell) if guarded and isinstance(cell, str) else cell for cell in row)

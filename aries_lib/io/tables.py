@@ -61,8 +61,7 @@ def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list
 
     Passes over title rows, empty rows and repeats of the header. Refuses an empty cell in a column that it reads.
     """
-    suffix = path.suffix.lower()
-    rows = (_json_lines if suffix in JSON_LINES else _workbook if suffix in WORKBOOK else _delimited)(path, required)
+    rows = _rows(path, required)
     header_line, header = next(rows)
     names, wanted = _column_names(header), {**required, **optional}
     places = {}
@@ -84,6 +83,17 @@ def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list
     if not lines:
         raise AriesError(f"{path}: there are no rows under the header. Add a row for each pair.")
     return lines, [columns.get(key) or [""] * len(lines) for key in wanted]
+
+
+def read_header(path: Path, required: Columns) -> list[str]:
+    """The names of a table's columns, in lower case, as `read_columns` knows them."""
+    _, header = next(_rows(path, required))
+    return _column_names(header)
+
+
+def _rows(path: Path, required: Columns) -> Rows:
+    suffix = path.suffix.lower()
+    return (_json_lines if suffix in JSON_LINES else _workbook if suffix in WORKBOOK else _delimited)(path, required)
 
 
 def _if_plain(batch: Sequence[Row], names: list[str], places: dict[str, int]) -> dict[str, list[str]] | None:
