@@ -9,19 +9,19 @@ from aries_lib.errors import AriesError, unknown_choice
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def validated(kind: type[Model], values: Any, place: str = "") -> Model:
+def validated(kind: type[Model], values: Any, place: str = "", context: Any = None) -> Model:
     """pydantic's check, with its first complaint as a sentence."""
-    place += ": " * bool(place)
+    prefix = f"{place}: " if place else ""
     try:
-        return kind.model_validate(values)
+        return kind.model_validate(values, context=context)
     except ValidationError as error:
         fault = error.errors()[0]
         path = ".".join(map(str, fault["loc"]))
         if fault["type"] == "extra_forbidden":
             owner = _owner(kind, fault["loc"][:-1])
-            raise AriesError(f"{place}{unknown_choice('key', fault['loc'][-1], owner.model_fields)}") from None
+            raise AriesError(f"{prefix}{unknown_choice('key', fault['loc'][-1], owner.model_fields)}") from None
         given = "" if fault["type"] == "missing" or not path else f" is {str(fault['input'])[:60]!r}"
-        raise AriesError(f"{place}{path}{given}: {fault['msg']}.") from None
+        raise AriesError(f"{prefix}{path}{given}: {fault['msg']}.") from None
 
 
 def _owner(kind: type[BaseModel], path: tuple[int | str, ...]) -> type[BaseModel]:

@@ -22,7 +22,7 @@ from aries_lib.relations import evaluate, load_pairs
 from aries_lib.relations.structures import evaluate_links, window_pairs, with_links
 from aries_lib.study import Trial, load_trial_records, start_run
 from aries_lib.study.profiles import load_profile
-from aries_lib.study.trial_parameters import resolve_trial
+from aries_lib.study.resolver import resolve
 
 DATA, SETTINGS = load_pairs("sample-town"), AuditSettings()
 LABELS = ["inference", "conflict", "neutral"]
@@ -168,7 +168,7 @@ def test_a_record_of_trials_is_read_back_and_exported(runs):
 )
 def test_a_wrong_parameter_is_refused(task, given, message):
     with pytest.raises(AriesError, match=message):
-        resolve_trial(task, given)
+        resolve(task, given)
 
 
 def test_what_cannot_be_audited_is_refused_with_a_remedy(tmp_path):

@@ -12,18 +12,20 @@ from helpers import PROJECT, real_documents, write
 from PIL import Image
 from sklearn.metrics import f1_score
 
+from aries_lib.audit import AuditSettings
 from aries_lib.audit.settings import WAY
+from aries_lib.commands.book import build_book
 from aries_lib.corpora.registry import ARIES_CORPORA
 from aries_lib.errors import AriesError
+from aries_lib.experiment.record import write_record
 from aries_lib.metrics.intervals import Estimate
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
+from aries_lib.studies import studies_by_task, study_of
 from aries_lib.study import load_records
-from aries_lib.study.book import build_book
-from aries_lib.study.grid import expand
-from aries_lib.study.parameters import METHOD_VERSIONS, run_identity
-from aries_lib.study.profiles import load_profile
-from aries_lib.study.records import all_records, read_record, write_record
+from aries_lib.study.profiles import expand, load_profile
+from aries_lib.study.records import all_records, read_record
+from aries_lib.transfer import TransferSettings
 from book._code.audit_tables import unexplained_points
 from book._code.board import Board, SystemKey
 from book._code.claims import claims_table, epochs_table
@@ -52,7 +54,7 @@ def changed(record, **parameters):
 
 
 def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, tmp_path):
-    monkeypatch.setattr("aries_lib.study.grid.is_missing", lambda name: False)
+    monkeypatch.setattr("aries_lib.relations.study.is_missing", lambda name: False)
     profiles = "cpu", "tuning", "paper", str(PROJECT / "book/paper-check.yml")
     planned = {run.parameters for name in profiles for run in expand(load_profile(name))}
     monkeypatch.chdir(tmp_path)
@@ -61,7 +63,8 @@ def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, 
     assert len(all_records()) == len(list(PROJECT.glob("results/*/*/*.json")))
     for record in all_records():
         assert record.parameters in planned
-        assert record.id == run_identity(record.parameters, record.data)
+        task = record.parameters.task
+        assert record.id == record.parameters.identity(record.data, study_of(task).tasks[task].method_version)
     for record in PUBLISHED:
         for own in record.evaluations:
             assert own.scores == pytest.approx(scores_from_confusion(own.confusions.sum(0), own.classes), abs=1e-6)
@@ -134,18 +137,19 @@ def test_the_readmes_picture_shows_the_published_figures():
 
 
 def test_the_book_states_the_profiles_caps():
-    cpu = load_profile("cpu")
+    parts = load_profile("cpu").parts
+    cpu, pooled = parts["relations"], TransferSettings(**parts["transfer"].settings)
     method, transfer = (
         " ".join((PROJECT / "book" / name).read_text().split()) for name in ("method.md", "transfer.md")
     )
-    audit = cpu.audit.settings
+    audit = AuditSettings(**parts["audit"].settings)
     assert f"trains on at most {cpu.train_pairs:,} pairs and chooses on at most {cpu.dev_pairs:,}" in method
     assert f"sample of at most {cpu.cross_pairs:,} test pairs" in method
-    assert f"inputs have at most {cpu.settings.max_tokens} tokens" in method
+    assert f"inputs have at most {cpu.settings['max_tokens']} tokens" in method
     assert f"{audit.train_pairs:,} training, {audit.dev_pairs:,} development and {audit.test_pairs:,} test" in method
     assert f"until they hold {audit.test_pairs:,} pairs" in method
-    assert f"up to {cpu.transfer.settings.dev_pairs:,} development pairs" in method
-    assert f"up to {cpu.transfer.settings.train_pairs:,} pairs of each corpus" in transfer
+    assert f"up to {pooled.dev_pairs:,} development pairs" in method
+    assert f"up to {pooled.train_pairs:,} pairs of each corpus" in transfer
 
 
 def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp_path):
@@ -359,13 +363,11 @@ def test_the_manuals_example_runs_and_only_training_imports_the_slow_libraries()
     modules = [
         "cli",
         "study.runner",
-        "study.book",
-        "figures.pages",
-        "figures.headline",
-        "figures.status",
+        "commands.book",
         "study.scoring",
     ]
     imports = "".join(f"import aries_lib.{name}\n" for name in modules)
+    imports += "import book._code.pages, book._code.headline, book._code.status\n"
     code = f"import sys\n{imports}assert 'sklearn' not in sys.modules\n{example}assert 'torch' not in sys.modules"
     assert "p_value" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
@@ -375,7 +377,7 @@ def test_the_manuals_profiles_are_valid(tmp_path):
     assert [len(expand(load_profile(str(write(tmp_path / "mine.yml", own))))) for own in examples] == [6, 12, 9]
 
 
-@pytest.mark.parametrize("task", METHOD_VERSIONS)
+@pytest.mark.parametrize("task", studies_by_task())
 def test_the_book_shows_an_executed_copy_of_todays_notebook(task):
     source, shown = (nbformat.read(PROJECT / own / f"{task}.ipynb", 4) for own in ("notebooks", "book/executed"))
     cells = [cell for cell in shown.cells if "injected-parameters" not in cell.metadata.get("tags", ())]

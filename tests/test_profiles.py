@@ -1,21 +1,22 @@
 """Profiles, the grid and a run's parameters."""
 
+from functools import cache
+
 import nbformat
 import pytest
 from helpers import PROJECT, baseline, write, write_profile
 
 from aries_lib.errors import AriesError
+from aries_lib.experiment.parameters import STORED
 from aries_lib.relations import Settings
-from aries_lib.study.grid import expand, select
-from aries_lib.study.notebook_parameters import parameter_names, resolve
-from aries_lib.study.parameters import METHOD_VERSIONS, run_identity
-from aries_lib.study.profiles import load_profile
-from aries_lib.study.tagging_parameters import resolve_tagging
-from aries_lib.study.trial_parameters import resolve_trial
+from aries_lib.relations.runs import RelationParameters
+from aries_lib.studies import STUDIES, studies_by_task, study_of
+from aries_lib.study.profiles import expand, load_profile, select
+from aries_lib.study.resolver import resolve
 
 
 def test_the_paper_profile_is_the_papers_grid_and_takes_no_shortcut(monkeypatch):
-    monkeypatch.setattr("aries_lib.study.grid.is_missing", lambda name: False)
+    monkeypatch.setattr("aries_lib.relations.study.is_missing", lambda name: False)
     runs = [run.parameters for run in select(expand(load_profile("paper")), ["study=relations"])]
     assert len(runs) == 159
     assert sum(len(run.tests) for run in runs if run.seed == 1) == 53 + 350
@@ -28,22 +29,19 @@ def test_tuning_never_sees_a_test_split():
 
 
 @pytest.mark.parametrize("profile", ["quick", "cpu", "paper", "tuning"])
-def test_a_notebook_resolves_the_run_that_the_grid_planned(profile):
-    for own in (run.parameters for run in expand(load_profile(profile)) if run.parameters.seed == 1):
-        given = {"profile": profile, "model": own.model, "variant": own.variant, "train": own.train}
-        if own.study == "components":
-            assert resolve_tagging(own.task, given | {"size": own.size}) == own
-        elif own.study != "relations":
-            assert resolve_trial(own.task, given | {"tests": own.tests}) == own
-        else:
-            assert resolve(own.task, given | {"tests": own.tests}) == own
+def test_a_notebook_resolves_the_run_that_the_grid_planned(profile, monkeypatch):
+    monkeypatch.setattr("aries_lib.study.resolver.load_profile", cache(load_profile))
+    for run in expand(load_profile(profile)):
+        if run.parameters.seed == 1:
+            given = run.parameters.model_dump(include={"profile", "model", "variant", "train", "tests", "size"})
+            assert resolve(run.parameters.task, given) == run.parameters
 
 
-@pytest.mark.parametrize("task", METHOD_VERSIONS)
+@pytest.mark.parametrize("task", studies_by_task())
 def test_a_notebook_declares_its_parameters_and_holds_no_output(task):
     cells = nbformat.read(PROJECT / "notebooks" / f"{task}.ipynb", 4).cells
     (declared,) = (cell.source for cell in cells if "parameters" in cell.metadata.get("tags", ()))
-    assert {line.split()[0] for line in declared.splitlines()} == set(parameter_names(task))
+    assert {line.split()[0] for line in declared.splitlines()} == set(study_of(task).tasks[task].parameters)
     assert not any(cell.get("outputs") for cell in cells)
 
 
@@ -95,7 +93,7 @@ def test_a_wrong_value_is_refused_with_the_choices(given, message):
 )
 def test_a_wrong_value_for_a_tagger_is_refused_with_the_choices(given, message):
     with pytest.raises(AriesError, match=message):
-        resolve_tagging("stl", given)
+        resolve("stl", given)
 
 
 def test_what_needs_positions_does_not_apply_to_amp():
@@ -103,15 +101,35 @@ def test_what_needs_positions_does_not_apply_to_amp():
         resolve("baseline", {"profile": "cpu", "model": "distance", "train": "amp"})
 
 
-def test_identity_follows_parameters_data_and_method(monkeypatch):
-    def identity(fingerprint="a", **given):
-        return run_identity(resolve("seqcls", {"tests": "", **given}), {"sample-town": fingerprint})
+def test_identity_follows_parameters_data_and_method():
+    def identity(fingerprint="a", method_version=1, **given):
+        return resolve("seqcls", {"tests": "", **given}).identity({"sample-town": fingerprint}, method_version)
 
     first = identity()
     assert identity(epochs=resolve("seqcls", {}).settings.epochs) == first
     others = {identity(fingerprint="b"), identity(seed=2), identity(learning_rate=0.1), identity(train_pairs=9)}
-    monkeypatch.setitem(METHOD_VERSIONS, "seqcls", 99)
-    assert len({first, *others, identity()}) == 6
+    assert len({first, *others, identity(method_version=99)}) == 6
+
+
+def test_a_changed_default_makes_another_run_and_leaves_stored_settings_as_they_were():
+    class Mended(Settings):
+        epochs: int = 10
+
+    class Later(RelationParameters):
+        settings: Mended = Mended()
+
+    today = resolve("seqcls", {"profile": "paper", "tests": ""})
+    run = today.model_dump(exclude={"settings"})
+    assert Later(**run).identity({}, 1) != today.identity({}, 1)
+    assert Later(**run, settings={"epochs": 3}).identity({}, 1) == today.identity({}, 1)
+    assert Later.model_validate(run | {"settings": {}}, context=STORED).settings.epochs == 3
+    assert Mended.from_stored({"batch_size": 8}).epochs == 3
+
+
+@pytest.mark.parametrize("study", STUDIES.values(), ids=STUDIES)
+def test_every_setting_says_what_it_means_where_it_is_not_stated(study):
+    assert study.settings_class.implied.keys() == study.settings_class.model_fields.keys()
+    assert study.settings_class.from_stored({}).stated() == {}
 
 
 def test_a_faulty_profile_names_its_file_and_key(tmp_path):

@@ -21,9 +21,13 @@ from helpers import (
     write_profile,
 )
 
-from aries_lib.study import load_records
+from aries_lib.errors import AriesError
+from aries_lib.experiment.machine import thread_limits
+from aries_lib.relations import evaluate, load_pairs
+from aries_lib.study import load_records, start_run
 from aries_lib.study.jobs import plan_jobs
-from aries_lib.study.local import worker_environments
+from aries_lib.study.local import plan_workers
+from aries_lib.study.runner import run_profile, steps_in_flight
 
 
 def papermill(tmp_path, task, **parameters):
@@ -43,6 +47,7 @@ def test_a_failure_stops_no_other_run_and_a_second_call_does_only_what_is_missin
     assert f"See {notebook}" in first.stdout
     assert "Cannot load the model" in first.stdout
     assert "left" in first.stdout
+    assert "Device: " in first.stdout
     (record,) = load_records(runs)
 
     profile = write_profile(tmp_path / "mine.yml", baseline("majority"), baseline("distance"))
@@ -98,16 +103,97 @@ def test_missing_corpora_are_named_and_nothing_runs(no_corpora, runs):
     assert "159 runs" in aries("run", "--profile", "paper", "--dry-run").stdout
 
 
+@pytest.fixture
+def machine(monkeypatch):
+    """machine(cores, gpus) stands in for the hardware, on which the user has set no limit."""
+
+    def stand_in(cores, gpus=()):
+        for name in thread_limits(1):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setattr("aries_lib.study.local.usable_cores", lambda: cores)
+        monkeypatch.setattr("aries_lib.study.local._accelerators", lambda: ("cuda" if gpus else "cpu", gpus))
+
+    return stand_in
+
+
 @pytest.mark.parametrize(("cores", "wanted", "count"), [(2, None, 9), (2, 8, 9), (8, 3, 9), (8, None, 1), (1, 4, 9)])
-def test_threads_never_outnumber_cores(tmp_path, cores, wanted, count):
-    jobs = plan_jobs("quick", [], tmp_path)[:count]
-    environments = worker_environments(jobs, wanted, cores, [])
-    assert cores / 2 < sum(int(own["OMP_NUM_THREADS"]) for own in environments) <= cores
+def test_threads_never_outnumber_cores(tmp_path, machine, cores, wanted, count):
+    machine(cores)
+    workers = plan_workers(plan_jobs("quick", [], tmp_path)[:count], wanted, "auto")
+    assert cores / 2 < sum(int(environment["OMP_NUM_THREADS"]) for environment in workers.environments) <= cores
 
 
-def test_each_gpu_gets_one_run(tmp_path):
-    environments = worker_environments(plan_jobs("quick", [], tmp_path), None, 16, ["2", "5"])
-    assert [own["CUDA_VISIBLE_DEVICES"] for own in environments] == ["2", "5"]
+@pytest.mark.parametrize(
+    ("name", "value", "torch_threads", "blas_threads"),
+    [
+        ("OMP_NUM_THREADS", "1", "1", "1"),
+        ("OMP_NUM_THREADS", "4,2", "4", "4"),
+        ("OMP_NUM_THREADS", "64", "8", "8"),
+        ("OMP_NUM_THREADS", "", "8", "8"),
+        ("MKL_NUM_THREADS", "2", "2", "2"),
+        ("OPENBLAS_NUM_THREADS", "1", "8", "1"),
+    ],
+)
+def test_a_users_limit_on_threads_is_kept(tmp_path, machine, monkeypatch, name, value, torch_threads, blas_threads):
+    machine(8)
+    monkeypatch.setenv(name, value)
+    (environment,) = plan_workers(plan_jobs("quick", [], tmp_path)[:1], None, "auto").environments
+    assert (environment["OMP_NUM_THREADS"], environment["OPENBLAS_NUM_THREADS"]) == (torch_threads, blas_threads)
+
+
+def test_each_gpu_gets_one_run_unless_another_device_is_asked_for(tmp_path, machine):
+    machine(16, ["2", "5"])
+    jobs = plan_jobs("quick", [], tmp_path, "cpu")
+    on_gpus, on_cpu = (plan_workers(jobs, None, device) for device in ("auto", "cpu"))
+    assert [environment["CUDA_VISIBLE_DEVICES"] for environment in on_gpus.environments] == ["2", "5"]
+    assert (on_gpus.device, on_cpu.device) == ("cuda", "cpu")
+    assert {job.notebook_parameters().get("device") for job in jobs if job.parameters.uses_torch} == {"cpu"}
+    with pytest.raises(AriesError, match="no device 'mps'\\. Choose from: auto, cpu, cuda"):
+        plan_workers(jobs, None, "mps")
+
+
+def finish(job):
+    """What the job's notebook does, with a system that answers neutral."""
+    run = start_run(job.parameters.task, job.notebook_parameters())
+    scored = [
+        evaluate(data, subset, pairs, ["neutral"] * len(pairs), data.classes) for data, subset, pairs in run.test_sets()
+    ]
+    return run.save(scored)
+
+
+def test_when_a_corpus_goes_back_to_what_it_was_so_do_the_results(tmp_path, runs):
+    pairs, corpus = load_pairs("sample-town").pairs, tmp_path / "pairs.csv"
+    profile = str(write_profile(tmp_path / "mine.yml", baseline("majority"), corpora=[str(corpus)]))
+    versions = {"A": pairs, "B": pairs[(pairs["label"] != "neutral") | (pairs.index % 2 == 0)]}
+    shown, made = [], []
+    for version in "ABABA":
+        versions[version].to_csv(corpus, index=False)
+        (job,) = plan_jobs(profile, [], runs)
+        if not job.is_done():
+            made.append(version)
+            finish(job)
+        assert run_profile(profile, [], runs)
+        (record,) = load_records(runs)
+        shown.append(record.evaluation(str(corpus)).scores["macro_f1"])
+    assert made == ["A", "B"]
+    assert shown[0] == shown[2] == shown[4] != shown[1] == shown[3]
+
+
+def test_new_weights_in_a_model_folder_make_another_run(tmp_path, runs):
+    weights = write(tmp_path / "model" / "model.safetensors", "first")
+    profile = str(write_profile(tmp_path / "mine.yml", {"task": "seqcls", "model": str(weights.parent)}))
+    finish(plan_jobs(profile, [], runs)[0])
+    assert plan_jobs(profile, [], runs)[0].is_done()
+    write(weights, "other")
+    assert not plan_jobs(profile, [], runs)[0].is_done()
+
+
+def test_the_steps_of_a_run_are_shown_until_its_record_is_written(runs):
+    jobs = plan_jobs("quick", ["task=seqcls"], runs)
+    write(jobs[0].progress_file, json.dumps({"step": 1200, "steps": 2000, "epoch": 2, "epochs": 3}))
+    assert steps_in_flight(jobs, since=0) == f"{jobs[0].parameters}: epoch 2/3, step 1,200/2,000"
+    finish(jobs[0])
+    assert steps_in_flight(jobs, since=0) == ""
 
 
 def test_publishing_puts_no_notebook_among_the_records(tmp_path, runs):

@@ -12,10 +12,9 @@ import pytest
 from helpers import PROJECT
 from playwright.sync_api import expect, sync_playwright
 
+from aries_lib.commands.book import build_book
 from aries_lib.metrics import interval
-from aries_lib.study.book import build_book
-from aries_lib.study.grid import expand, select
-from aries_lib.study.profiles import load_profile
+from aries_lib.study.profiles import expand, load_profile, select
 from book._code.markup import percent
 from book._code.pages import ENCODER, study_board
 

@@ -66,7 +66,14 @@ def board_of(spoilt):
             for subset in ("dev", "test")
         ]
         for size, seed in product(SIZES, [1, 2]):
-            changes = {"task": task, "model": rung, "train": TOWN.name, "size": size, "seed": seed}
+            changes = {
+                "task": task,
+                "model": rung,
+                "train": TOWN.name,
+                "tests": (TOWN.name,),
+                "size": size,
+                "seed": seed,
+            }
             parameters = template.parameters.model_copy(update=changes)
             records.append(template.model_copy(update={"parameters": parameters, "evaluations": evaluations}))
     return TaggingBoard(records, "cpu")

@@ -14,8 +14,7 @@ from aries_lib.metrics import score_relations
 from aries_lib.pretrained.feature_cache import stored
 from aries_lib.pretrained.frozen_encoders import SentenceEncoder, load_encoder
 from aries_lib.relations import load_pairs
-from aries_lib.study.grid import expand, select
-from aries_lib.study.profiles import load_profile
+from aries_lib.study.profiles import expand, load_profile, select
 from aries_lib.transfer import TransferSettings, fit_transfer, probes
 from aries_lib.transfer.examples import Examples
 from aries_lib.transfer.heads import LINEAR, Member, fit_head
@@ -156,7 +155,9 @@ def test_the_system_reads_no_test_split_no_link_and_in_a_view_only_its_own_evide
 def test_the_profile_leaves_each_corpus_out_and_meets_mtc2_once():
     runs = expand(load_profile("cpu"))
     folds = [run.parameters for run in select(runs, ["task=left-out", "variant=none", "model=nli-deberta-v3-base"])]
-    assert [set(own.trains) ^ set(own.tests) for own in folds] == [set(load_profile("cpu").corpora)] * 8
+    assert [set(own.trains) ^ set(own.tests) for own in folds] == [
+        set(load_profile("cpu").parts["transfer"].corpora)
+    ] * 8
     assert len({own.tests for own in folds}) == 8
     (last,) = (run.parameters for run in runs if "mtc2" in run.parameters.corpora)
     assert (last, last.tests, "mtc2" in last.trains) == (runs[-1].parameters, ("mtc2",), False)

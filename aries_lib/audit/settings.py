@@ -1,11 +1,13 @@
 """The conditions of an audit, and how many pairs it uses."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
 from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.experiment.parameters import BaseSettings
 from aries_lib.relations.settings import Settings
 from aries_lib.validation import listed
 from aries_lib.views import PLAIN
@@ -47,7 +49,7 @@ WAY = (PLAIN, "pair-split", "pair-split+all-training", "pair-split+all-training+
 def parse_condition(name: str) -> Condition:
     """`plain`, or changes to it with + between."""
     changes: dict[str, Any] = {}
-    for part in name.split("+") if name != PLAIN else ():
+    for part in [] if name == PLAIN else name.split("+"):
         if part not in _CHANGES:
             raise unknown_choice("condition", part, [PLAIN, *_CHANGES])
         field, value = _CHANGES[part]
@@ -60,10 +62,35 @@ def parse_condition(name: str) -> Condition:
     return condition
 
 
-class AuditSettings(BaseModel):
-    """A run's identity leaves out the settings that are at their default, so a default may never change."""
+class AuditSettings(BaseSettings):
+    """Which conditions an audit runs, and on how many pairs. The page on profiles and notebooks lists the fields.
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    Example:
+        >>> AuditSettings(conditions="plain, matched").conditions
+        ('plain', 'matched')
+    """
+
+    implied: ClassVar[Mapping[str, Any]] = {
+        "train_pairs": 3000,
+        "dev_pairs": 1000,
+        "test_pairs": 2000,
+        "conditions": [
+            "plain",
+            "pair-split",
+            "matched",
+            "other-documents",
+            "all-pairs",
+            "premise-only",
+            "conclusion-only",
+            "tenth-training",
+            "third-training",
+            "all-training",
+            "unweighted",
+            "pair-split+all-training",
+            "pair-split+all-training+unweighted",
+        ],
+        "fine_tuning": None,
+    }
 
     train_pairs: int = Field(3000, ge=10, description="training pairs, at most")
     dev_pairs: int = Field(1000, ge=1, description="development pairs on which a reader's settings are chosen")

@@ -18,12 +18,11 @@ def benchmark(
     results: Annotated[Path | None, typer.Option(help="Where the record goes. [default: runs]")] = None,
 ) -> None:
     """Measure speed. Run it on an idle machine."""
-    from aries_lib.study.benchmark import run_benchmark
-    from aries_lib.study.folders import runs_folder
-    from aries_lib.study.scoring_benchmark import run_scoring_benchmark
+    from aries_lib.benchmark import benchmark_scoring, benchmark_training
+    from aries_lib.experiment.folders import runs_folder
 
     folder = results or runs_folder()
-    parts = {"training": run_benchmark(corpus, profile, seconds, folder), "scoring": run_scoring_benchmark(folder)}
+    parts = {"training": benchmark_training(corpus, profile, seconds, folder), "scoring": benchmark_scoring(folder)}
     if part not in parts:
         raise unknown_choice("part", part, parts)
     for line in parts[part]:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from aries_lib.commands.shared import Device
+
 
 def run(
     profile: Annotated[str, typer.Option(help="quick, cpu, paper, tuning, or the path of a profile file.")],
@@ -12,19 +14,20 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="KEY=VALUE",
-            help="Choose runs by study, task, architecture, model, variant, train, size or seed.",
+            help="Choose runs by study, task, architecture, model, variant, train, left_out, size or seed.",
         ),
     ] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Runs at a time. [default: one for each GPU, or core]")
     ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    device: Device = "auto",
     results: Annotated[Path | None, typer.Option(help="Where records go. [default: runs]")] = None,
     force: Annotated[bool, typer.Option("--force", help="Run again what has a record already.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs and their cost, and run none.")] = False,
 ) -> None:
     """Execute a profile's missing runs with Papermill."""
-    from aries_lib.study.folders import runs_folder
+    from aries_lib.experiment.folders import runs_folder
     from aries_lib.study.runner import run_profile
 
     try:
@@ -34,6 +37,7 @@ def run(
             results or runs_folder(),
             jobs=jobs,
             scheduler=scheduler,
+            device=device,
             force=force,
             dry_run=dry_run,
         )

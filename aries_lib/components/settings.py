@@ -1,17 +1,43 @@
 """How a tagger is built and trained."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from pydantic import Field
 
 from aries_lib.errors import unknown_choice
+from aries_lib.experiment.parameters import BaseSettings
 
 STL, MTL, FINETUNE, NUDGE = "stl", "mtl", "finetune", "nudge"
 EMBEDDINGS = CHARS, GLOVE, ELMO, BERT = "chars", "glove", "elmo", "bert"
 
 
-class TaggerSettings(BaseModel):
-    """A run's identity leaves out the settings that are at their default, so a default may never change."""
+class TaggerSettings(BaseSettings):
+    """How a tagger is built and trained. The page on profiles and notebooks lists the fields.
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    Example:
+        >>> TaggerSettings(epochs=5).hidden
+        200
+    """
+
+    implied: ClassVar[Mapping[str, Any]] = {
+        "epochs": 40,
+        "learning_rate": 1e-3,
+        "warmup": 0.05,
+        "batch_words": 1000,
+        "piece_words": 600,
+        "clip_norm": 5.0,
+        "dropout": 0.5,
+        "end_tags": False,
+        "inside_weight": 1.0,
+        "span_threshold": 0.0,
+        "hidden": 200,
+        "bert_model": "google-bert/bert-base-uncased",
+        "max_tokens": 512,
+        "head_learning_rate": 3e-3,
+        "frozen_layers": 0,
+        "bfloat16": False,
+    }
 
     epochs: int = Field(40, ge=1, description="passes over the training words; the best on development is kept")
     learning_rate: float = Field(1e-3, gt=0, description="Adam's peak rate")

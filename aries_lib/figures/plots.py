@@ -17,39 +17,71 @@ _SUBSET_COLOURS = {"test": BLUE, "matched": ORANGE, "dev": GREY}
 
 
 def plot_curve(curve: Sequence[dict[str, float]]) -> None:
-    _, panels = plt.subplots(1, 2, figsize=(7, 2.6), layout="constrained")
-    epochs, scores = [point["epoch"] for point in curve], [key for key in curve[0] if key.startswith("dev_")]
-    panels[0].plot(epochs, [point["train_loss"] for point in curve], ".-", color=BLUE)
+    """Draw the training loss and the development score, epoch by epoch.
+
+    Args:
+        curve: What `fit` or `fit_tagger` returned, or a record's `curve`.
+
+    Example:
+        >>> plot_curve([{"epoch": 1, "train_loss": 0.9, "dev_macro_f1": 0.4}])
+    """
+    _, (loss_axes, score_axes) = plt.subplots(1, 2, figsize=(7, 2.6), layout="constrained")
+    epochs = [point["epoch"] for point in curve]
+    scores = [key for key in curve[0] if key.startswith("dev_")]
+    loss_axes.plot(epochs, [point["train_loss"] for point in curve], ".-", color=BLUE)
     for key, colour in zip(scores, cycle(COLOURS)):
         label = short_name(key.removeprefix("dev_span_f1_")).replace("$", r"\$")
-        panels[1].plot(epochs, [point[key] for point in curve], ".-", color=colour, label=label)
+        score_axes.plot(epochs, [point[key] for point in curve], ".-", color=colour, label=label)
     if len(scores) > 1:
-        panels[1].legend(fontsize="x-small")
-    titles = "training loss", f"development {'macro-F1' if 'dev_macro_f1' in scores else 'span F1'}"
-    for axes, title in zip(panels, titles, strict=True):
-        axes.set(xlabel="epoch", title=title)
+        score_axes.legend(fontsize="x-small")
+    loss_axes.set_title("training loss")
+    score_axes.set_title("development macro-F1" if "dev_macro_f1" in scores else "development span F1")
+    for axes in (loss_axes, score_axes):
+        axes.set_xlabel("epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     plt.show()
 
 
 def plot_evaluations(evaluations: Iterable[Evaluation]) -> None:
+    """Draw a bar of macro-F1 for each set of pairs.
+
+    Args:
+        evaluations: One system's results.
+
+    Example:
+        >>> from aries_lib.study import load_records
+        >>> plot_evaluations(load_records()[0].evaluations)
+    """
     rows = list(evaluations)
     _, axes = plt.subplots(figsize=(7, 0.9 + 0.3 * len(rows)), layout="constrained")
-    values = [own.scores["macro_f1"] for own in rows]
-    bars = axes.barh(range(len(rows)), values, color=[_SUBSET_COLOURS[own.subset] for own in rows])
+    values = [row.scores["macro_f1"] for row in rows]
+    bars = axes.barh(range(len(rows)), values, color=[_SUBSET_COLOURS[row.subset] for row in rows])
     axes.bar_label(bars, fmt="%.2f", padding=3)
-    names = [f"{short_name(own.corpus)} {own.subset}{' *' * own.collapsed}" for own in rows]
+    names = [f"{_set_name(row)} *" if row.collapsed else _set_name(row) for row in rows]
     axes.set_yticks(range(len(rows)), names, parse_math=False)
-    axes.set(xlim=(0, 1), xlabel="macro-F1" + " (* related or neutral only)" * any(own.collapsed for own in rows))
+    any_collapsed = any(row.collapsed for row in rows)
+    axes.set(xlim=(0, 1), xlabel="macro-F1 (* related or neutral only)" if any_collapsed else "macro-F1")
     axes.invert_yaxis()
     plt.show()
 
 
 def plot_outcomes(evaluations: Iterable[SpanEvaluation]) -> None:
-    """What became of the gold spans, and how many predicted ones touch none."""
-    table = pd.DataFrame({f"{short_name(own.corpus)} {own.subset}": own.errors for own in evaluations}).T
+    """Draw what became of the gold spans, and how many predicted ones touch none.
+
+    Args:
+        evaluations: One tagger's results.
+
+    Example:
+        >>> from aries_lib.study import load_tagging_records
+        >>> plot_outcomes(load_tagging_records()[0].evaluations)
+    """
+    table = pd.DataFrame({_set_name(evaluation): evaluation.errors for evaluation in evaluations}).T
     axes = table.plot.barh(stacked=True, color=list(COLOURS), figsize=(7, 1.4 + 0.3 * len(table)), xlabel="spans")
     axes.set_yticklabels(table.index, parse_math=False)
     axes.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     axes.invert_yaxis()
     plt.show()
+
+
+def _set_name(evaluation: Evaluation | SpanEvaluation) -> str:
+    return f"{short_name(evaluation.corpus)} {evaluation.subset}"

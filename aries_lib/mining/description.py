@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from aries_lib.errors import AriesError
+from aries_lib.experiment.record import Fact
 from aries_lib.io.reading import read_json
 from aries_lib.relations.linking import Linker
-from aries_lib.study.records import Fact
 from aries_lib.validation import validated
 
 FILE_NAME, _FORMAT_VERSION = "model.json", 1

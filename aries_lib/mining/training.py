@@ -18,6 +18,7 @@ from aries_lib.corpora.registry import FULL, SIZES, TAGGED
 from aries_lib.corpora.tagged import sizes_of
 from aries_lib.corpora.unit_tags import tagged_units
 from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.experiment import machine
 from aries_lib.io.writing import make_folder, write_text
 from aries_lib.metrics import score_relations
 from aries_lib.mining.description import FILE_NAME, Description
@@ -32,8 +33,7 @@ from aries_lib.relations.neural import build_model, fit, predict
 from aries_lib.relations.splits import PERCENT
 from aries_lib.relations.structures import link_scores, split_documents, structure_pairs, window_pairs
 from aries_lib.relations.training import pair_logits
-from aries_lib.study import machine
-from aries_lib.study.notebook_parameters import resolve
+from aries_lib.study.resolver import resolve
 
 # Whole documents are scored until they hold this many pairs, and the epoch is chosen on this many.
 _WHOLE_PAIRS, _DEV_PAIRS = 2000, 600

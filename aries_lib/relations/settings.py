@@ -1,16 +1,45 @@
 """How a model is trained. The defaults are the ARIES paper's, and take no shortcut."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from aries_lib.experiment.parameters import BaseSettings
+
+BASELINE = "baseline"
+# The task and the profile of a user's own system, which has records but no notebook.
+EXTERNAL = "external"
 BASELINES = ("majority", "tfidf", "premise-only", "conclusion-only", "distance")
 
 
-class Settings(BaseModel):
-    """A run's identity leaves out the settings that are at their default, so a default may never change."""
+class Settings(BaseSettings):
+    """How a model of pairs is fine-tuned. The page on profiles and notebooks lists the fields.
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    Example:
+        >>> Settings(epochs=5).batch_size
+        16
+    """
+
+    implied: ClassVar[Mapping[str, Any]] = {
+        "epochs": 3,
+        "learning_rate": 2e-5,
+        "batch_size": 16,
+        "max_tokens": 512,
+        "warmup": 0.1,
+        "clip_norm": 1.0,
+        "class_weight_power": 0.0,
+        "bfloat16": False,
+        "length_buckets": False,
+        "dropout": True,
+        "freeze_embeddings": False,
+        "frozen_layers": 0,
+        "short_decoder": False,
+        "line_breaks": False,
+        "tagged": "conclusions",
+        "damped_states": False,
+        "generation_loss": True,
+    }
 
     epochs: int = Field(3, ge=1, description="passes over the training pairs; the best on development is kept")
     learning_rate: float = Field(2e-5, gt=0, description="Adam's peak rate")

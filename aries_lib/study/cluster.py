@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from aries_lib.errors import AriesError
+from aries_lib.experiment.machine import thread_limits, usable_cores
 from aries_lib.io.reading import find_files
 from aries_lib.io.writing import write_text
 from aries_lib.study.jobs import Job
 from aries_lib.study.kernels import execute_notebook
 from aries_lib.study.local import Outcome
-from aries_lib.study.machine import thread_limits, usable_cores
 
 _CONNECT_SECONDS = 15
 _POLL_SECONDS = 0.2
@@ -49,7 +49,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str, limit: int | None) -> Gene
         raise AriesError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`."
         ) from None
-    waiting, attempts = deque(jobs), Counter[str | None]()
+    waiting, attempts = deque(jobs), Counter[str]()
     running: dict[str, tuple[Job, Any]] = {}
     with client:
         while waiting or running:
@@ -68,12 +68,12 @@ def run_on_cluster(jobs: Sequence[Job], address: str, limit: int | None) -> Gene
                 elif future.status == "error":
                     del running[worker]
                     yield job, f"The worker {worker} could not start it: {future.exception()!r}"
-            for worker, own in workers.items():
+            for worker, facts in workers.items():
                 if waiting and worker not in running and len(running) < (limit or len(workers)):
                     job = waiting.popleft()
                     attempts[job.identity] += 1
-                    neighbours = sum(other["host"] == own["host"] for other in workers.values())
-                    parcel = _pack(job, own["nthreads"], neighbours)
+                    neighbours = sum(other["host"] == facts["host"] for other in workers.values())
+                    parcel = _pack(job, facts["nthreads"], neighbours)
                     running[worker] = job, client.submit(_execute, parcel, workers=[worker], pure=False)
             time.sleep(_POLL_SECONDS)
 
@@ -110,7 +110,8 @@ def _execute(parcel: _Parcel) -> _Reply:
         error = None
         try:
             parameters = parcel.parameters | {"profile": str(profile), "results": str(results)}
-            execute_notebook(source, target, parameters, thread_limits(threads))
+            # Dask itself sets OMP_NUM_THREADS=1 in a worker. The user's limit is the worker's --nthreads.
+            execute_notebook(source, target, parameters, thread_limits(threads, within_users_limits=False))
         except AriesError as failure:
             error = str(failure)
         records = tuple((path.name, path.read_text("utf-8")) for path in find_files(results, "*.json"))

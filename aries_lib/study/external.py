@@ -9,39 +9,49 @@ from typing import Any
 import pandas as pd
 
 from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.experiment.folders import runs_folder
+from aries_lib.experiment.record import write_record
 from aries_lib.labels import SYNONYMS
 from aries_lib.metrics import Evaluation
 from aries_lib.metrics.relation_report import classes_in
 from aries_lib.relations import RelationData, evaluate, load_pairs
-from aries_lib.study.folders import runs_folder
-from aries_lib.study.parameters import EXTERNAL, RELATIONS, Parameters, Sampling
+from aries_lib.relations.runs import Record, RelationParameters, Sampling
+from aries_lib.relations.settings import EXTERNAL, Settings
+from aries_lib.relations.study import RelationPart, RelationStudy
 from aries_lib.study.profiles import load_profile
-from aries_lib.study.records import Record, shared_fields, write_record
-from aries_lib.study.run import scored_sets
 
 # All that a system is shown of a pair.
 _INPUTS = ["premise", "conclusion"]
 
 
-def external_parameters(name: str, train: str, tests: Sequence[str], sampling: Sampling) -> Parameters:
+def external_parameters(name: str, train: str, tests: Sequence[str], sampling: Sampling) -> RelationParameters:
     if not name.strip():
         raise AriesError("The system's name is empty. Give the name that the leaderboard should show.")
     caps = sampling.model_dump(include=set(Sampling.model_fields))
-    return Parameters(
-        study=RELATIONS, profile=EXTERNAL, task=EXTERNAL, model=name, train=train, tests=tuple(tests), seed=0, **caps
+    return RelationParameters(
+        study=RelationStudy.name,
+        profile=EXTERNAL,
+        task=EXTERNAL,
+        model=name,
+        train=train,
+        tests=tuple(tests),
+        seed=0,
+        settings=Settings.from_stored({}),
+        **caps,
     )
 
 
 def save_external(
-    parameters: Parameters,
+    parameters: RelationParameters,
     fingerprints: dict[str, str],
     evaluations: list[Evaluation],
     results: str | Path | None,
     seconds: float = 0,
     training_pairs: int = 0,
 ) -> Path:
-    fields = shared_fields(parameters, fingerprints, seconds, [])
-    record = Record(**fields, training_pairs=training_pairs, evaluations=evaluations)
+    record = Record.finishing_now(
+        parameters, fingerprints, 0, seconds=seconds, training_pairs=training_pairs, evaluations=evaluations
+    )
     return write_record(record, Path(results) if results else runs_folder())
 
 
@@ -79,7 +89,9 @@ def evaluate_system(
 
     if not (trains := hasattr(system, "fit")) and not callable(system):
         raise AriesError(f"{system!r} is no system. Give a function, or an estimator with fit and predict.")
-    settings = load_profile(profile)
+    settings = load_profile(profile).parts.get(RelationStudy.name)
+    if not isinstance(settings, RelationPart):
+        raise AriesError(f"The profile {profile} has no corpora of pairs. Choose another, such as cpu.")
     listed = [corpora] if isinstance(corpora, str | Path) else corpora or settings.corpora
     data = {str(source): load_pairs(source, settings.split) for source in listed}
     folder = results or (runs_folder() if name else None)  # a fault shows before any training
@@ -104,7 +116,7 @@ def evaluate_system(
             clone(system, safe=False).fit(training[_INPUTS], training["label"].to_numpy(object)) if trains else None
         )
         evaluations = []
-        for corpus, subset, pairs in scored_sets(own, data):
+        for corpus, subset, pairs in own.pair_sets(data):
             if subset != "dev":
                 labels = ask(pairs) if fitted is None else _labels(fitted.predict(pairs[_INPUTS]), len(pairs))
                 evaluations.append(

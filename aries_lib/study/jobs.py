@@ -1,41 +1,57 @@
-"""A profile's runs as jobs: which are done, which wait for a corpus, and how one is executed."""
+"""A profile's runs as jobs: which are done, which wait for a corpus, what they cost, and how one is executed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from aries_lib.errors import AriesError
-from aries_lib.study.cost import core_seconds
-from aries_lib.study.folders import byproducts_folder, project_folder
-from aries_lib.study.grid import GridRun, expand, select
-from aries_lib.study.needs import Needs
-from aries_lib.study.notebook_parameters import parameter_names
-from aries_lib.study.parameters import AnyParameters, file_stem, run_identity
-from aries_lib.study.profiles import load_profile, profile_path
-from aries_lib.study.records import read_record, record_path
+from aries_lib.experiment import BaseRecord, PlannedRun, RunParameters, Study
+from aries_lib.experiment.folders import byproducts_folder, project_folder
+from aries_lib.experiment.record import record_path
+from aries_lib.experiment.run import state_file
+from aries_lib.experiment.study import folder_fingerprints
+from aries_lib.io.reading import find_files, read_text
+from aries_lib.io.writing import write_text
+from aries_lib.studies import STUDIES
+from aries_lib.study.profiles import BUILT_IN_FOLDER, expand, load_profile, profile_path, select
+from aries_lib.study.records import read_record
 
-# What picks a run out of its profile.
-_PASSED = ("profile", "model", "variant", "train", "tests", "size", "seed", "results")
+_START_SECONDS = 15
+# What one recent x86 core sustains over a whole run, in operations a second.
+_FLOAT32_RATE, _BFLOAT16_RATE = 60e9, 220e9
 
 
 @dataclass(frozen=True)
 class Job:
-    """`identity` is None while something that the run needs is `missing` from this machine."""
+    """`identity` is empty while something that the run needs is `missing` from this machine."""
 
-    run: GridRun
+    run: PlannedRun
     profile: Path
     results: Path
-    identity: str | None
+    identity: str
     missing: tuple[str, ...]
+    device: str = "auto"
 
     @property
-    def parameters(self) -> AnyParameters:
+    def parameters(self) -> RunParameters:
         return self.run.parameters
 
     @property
-    def cost(self) -> float:
-        return core_seconds(self.run)
+    def study(self) -> Study[Any, Any]:
+        return STUDIES[self.parameters.study]
+
+    @property
+    def operations(self) -> float:
+        return self.study.operations(self.parameters, self.run.system.millions) if self.parameters.uses_torch else 0
+
+    @property
+    def core_seconds(self) -> float:
+        # A frozen model has no such setting, and takes bfloat16 wherever the hardware has it.
+        in_bfloat16 = getattr(self.parameters.settings, "bfloat16", True)
+        return _START_SECONDS + self.operations / (_BFLOAT16_RATE if in_bfloat16 else _FLOAT32_RATE)
 
     @property
     def notebook(self) -> Path:
@@ -43,30 +59,34 @@ class Job:
 
     @property
     def executed_notebook(self) -> Path:
-        return (
-            byproducts_folder(self.results) / "notebooks" / f"{file_stem(self.parameters, self.identity or '')}.ipynb"
-        )
+        return byproducts_folder(self.results) / "notebooks" / f"{self.parameters.file_stem(self.identity)}.ipynb"
+
+    @property
+    def progress_file(self) -> Path:
+        return state_file(self.results, self.parameters, self.identity).with_suffix(".progress")
 
     @property
     def record(self) -> Path:
-        return record_path(self.results, self.parameters, self.identity or "")
+        return record_path(self.results, self.parameters, self.identity)
+
+    @property
+    def superseded_record(self) -> Path:
+        """Where its record lies while another one counts in its place."""
+        return _superseded_path(self.results, self.record)
 
     def is_done(self) -> bool:
         """A record that cannot be read counts as missing, and is made again."""
-        try:
-            return read_record(self.record).id == self.identity
-        except AriesError:
-            return False
+        records = map(_record_if_readable, (self.record, self.superseded_record))
+        return any(record and record.id == self.identity for record in records)
 
     def notebook_parameters(self) -> dict[str, Any]:
-        own = self.parameters
-        built_in = self.profile.parent == profile_path("quick").parent
-        values = own.model_dump(mode="json") | {
-            "profile": own.profile if built_in else str(self.profile),
-            "results": str(self.results),
-        }
-        names = [name for name in parameter_names(own.task) if name in _PASSED]
-        return {name: values[name] for name in names if name != "variant" or own.variant}
+        """What picks the run out of its profile. The notebook finds the settings there."""
+        values = self.parameters.model_dump(mode="json", exclude={"settings", *self.parameters.protocol})
+        values |= {"results": str(self.results), "device": self.device}
+        if self.profile.parent != BUILT_IN_FOLDER:
+            values["profile"] = str(self.profile)
+        declared = self.study.tasks[self.parameters.task].parameters
+        return {name: value for name, value in values.items() if name in declared and value != ""}
 
     def execute(self, environment: Mapping[str, str]) -> None:
         from aries_lib.study.kernels import execute_notebook
@@ -74,10 +94,62 @@ class Job:
         execute_notebook(self.notebook, self.executed_notebook, self.notebook_parameters(), environment)
 
 
-def plan_jobs(source: str, only: Sequence[str], results: Path) -> list[Job]:
-    needs, jobs = Needs(), []
+def plan_jobs(source: str, only: Sequence[str], results: Path, device: str = "auto") -> list[Job]:
+    """Each corpus and model folder is looked at once, however many runs read it."""
+    is_missing = cache(lambda study, name: study.is_missing(name))
+    corpus_fingerprints: dict[tuple[str, ...], str] = {}
+    model_fingerprints: dict[tuple[str, ...], dict[str, str]] = {}
+
+    def identity_of(study: Study[Any, Any], parameters: RunParameters) -> str:
+        if parameters.pretrained_models not in model_fingerprints:
+            model_fingerprints[parameters.pretrained_models] = folder_fingerprints(parameters)
+        fingerprints = dict(model_fingerprints[parameters.pretrained_models])
+        for name in parameters.corpora:
+            if (key := (study.name, name, study.cut(parameters))) not in corpus_fingerprints:
+                corpus_fingerprints[key] = study.load(name, parameters).fingerprint
+            fingerprints[name] = corpus_fingerprints[key]
+        return parameters.identity(fingerprints, study.tasks[parameters.task].method_version)
+
+    jobs = []
     for run in select(expand(load_profile(source)), only):
-        missing = needs.missing(run.parameters)
-        identity = None if missing else run_identity(run.parameters, needs.fingerprints(run.parameters))
-        jobs.append(Job(run, profile_path(source), results.absolute(), identity, missing))
+        study = STUDIES[run.parameters.study]
+        missing = tuple(name for name in study.needs(run.parameters) if is_missing(study, name))
+        identity = "" if missing else identity_of(study, run.parameters)
+        jobs.append(Job(run, profile_path(source), results.absolute(), identity, missing, device))
     return jobs
+
+
+def make_current(done: Sequence[Job]) -> list[Path]:
+    """Let each job's record be the one that counts, and return where the later ones that hid it have gone.
+
+    When a corpus or a profile goes back to what it was, the run is done, but its record is no longer the latest.
+    """
+    for job in done:
+        if _record_if_readable(job.record) is None:
+            _move(job.superseded_record, job.record)
+    current = {job.parameters.slot: (job, _record_if_readable(job.record)) for job in done}
+    moved = []
+    for folder in dict.fromkeys(job.record.parent for job in done):
+        for path in find_files(folder, "*.json"):
+            other = _record_if_readable(path)
+            if other and other.parameters.slot in current:
+                job, record = current[other.parameters.slot]
+                if record and other.id != record.id and other.finished >= record.finished:
+                    moved.append(_move(path, _superseded_path(job.results, path)))
+    return moved
+
+
+def _record_if_readable(path: Path) -> BaseRecord | None:
+    with suppress(AriesError):
+        return read_record(path)
+    return None
+
+
+def _superseded_path(results: Path, record: Path) -> Path:
+    return byproducts_folder(results) / "superseded" / record.relative_to(results)
+
+
+def _move(source: Path, target: Path) -> Path:
+    write_text(target, read_text(source))
+    source.unlink()
+    return target

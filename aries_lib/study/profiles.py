@@ -1,4 +1,4 @@
-"""Profiles: data files that say which systems run on which corpora, and how."""
+"""Profiles: data files that say which systems run on which corpora, and the runs that follow from one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,26 +6,19 @@ from typing import Any
 
 import yaml
 
-from aries_lib.components.settings import MTL, STL, TaggerSettings, embeddings_of
-from aries_lib.corpora.store import check_source
-from aries_lib.corpora.tagged import check_tagged_source, sizes_of
 from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.experiment import PlannedRun, ProfilePart
+from aries_lib.experiment.profile import Profile
 from aries_lib.io.reading import read_text
-from aries_lib.relations.settings import BASELINES
-from aries_lib.study.parameters import (
-    BASELINE,
-    RELATION_TASKS,
-    STUDY_OF,
-    TAGGING_TASKS,
-)
-from aries_lib.study.profile_schema import Audit, BaseSystem, Components, Profile, Transfer, TransferSystem
+from aries_lib.names import short_name
+from aries_lib.studies import STUDIES
 from aries_lib.validation import validated
 
-_BUILT_IN = Path(__file__).with_name("profiles")
+BUILT_IN_FOLDER = Path(__file__).with_name("profiles")
 
 
 def profile_path(source: str) -> Path:
-    built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.yml"))}
+    built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.yml"))}
     if source in built_in:
         return built_in[source]
     if not Path(source).is_file():
@@ -37,73 +30,68 @@ def load_profile(source: str) -> Profile:
     """A built-in profile by name, or a file by path. A file's name is its profile's."""
     path = profile_path(source)
     try:
-        values: Any = yaml.safe_load(read_text(path))
+        values = yaml.safe_load(read_text(path))
     except yaml.YAMLError as error:
         raise AriesError(f"{path}: not valid YAML. Mend it: {' '.join(str(error).split())}") from None
     if not isinstance(values, dict):
-        raise AriesError(f"{path}: a profile is a set of keys and values. Start from {_BUILT_IN / 'quick.yml'}.")
+        raise AriesError(f"{path}: a profile is a set of keys and values. Start from {BUILT_IN_FOLDER / 'quick.yml'}.")
     try:
-        profile = validated(Profile, values | {"name": path.stem})
-        _check(profile)
+        return _checked_profile(path.stem, values)
     except AriesError as error:
         raise AriesError(f"{path}: {error}") from None
+
+
+def _checked_profile(name: str, values: dict[str, Any]) -> Profile:
+    shared = {"name": name, "development_only": values.pop("development_only", False)}
+    values.pop("name", None)  # the file's own name counts
+    profile = validated(Profile, shared | {"parts": _parts(values)})
+    for study_name, part in profile.parts.items():
+        study = STUDIES[study_name]
+        if profile.development_only and not study.allows_development_only:
+            raise AriesError(f"The {study_name} part scores test splits. Take it out, or take out `development_only`.")
+        study.check_part(part)
     return profile
 
 
-def _check(profile: Profile) -> None:
-    if bool(profile.systems) != bool(profile.corpora) or not (profile.systems or profile.components or profile.parts):
-        raise AriesError(
-            "A profile needs `corpora` and `systems`, or a `components`, `audit` or `transfer` part. Add them."
-        )
-    _check_listing(profile.systems, RELATION_TASKS)
-    for system in profile.systems:
-        if system.task == BASELINE and system.model not in BASELINES:
-            raise unknown_choice("baseline", system.model, BASELINES)
-        for corpus in (*profile.corpora, *(system.corpora or ())):
-            check_source(corpus)
-    if profile.components:
-        _check_components(profile.components)
-    for study, part in profile.parts.items():
-        if profile.development_only:
-            raise AriesError(f"The {study} part scores test splits. Take it out, or take out `development_only`.")
-        _check_trials(study, part)
+def _parts(values: dict[str, Any]) -> dict[str, ProfilePart]:
+    named = [name for name, study in STUDIES.items() if not study.at_top_of_profile]
+    top_keys = [key for study in STUDIES.values() if study.at_top_of_profile for key in study.part_class.model_fields]
+    if unknown := [key for key in values if key not in (*top_keys, *named)]:
+        raise unknown_choice("key", unknown[0], [*top_keys, "development_only", *named])
+    parts = {}
+    for name, study in STUDIES.items():
+        if study.at_top_of_profile and (values.get("corpora") or values.get("systems")):
+            parts[name] = validated(study.part_class, {key: values[key] for key in top_keys if key in values})
+        elif values.get(name) is not None:
+            parts[name] = validated(study.part_class, values[name], name)
+    if not parts:
+        raise AriesError(f"A profile needs `corpora` and `systems`, or a part named one of: {', '.join(named)}.")
+    return parts
 
 
-def _check_trials(study: str, part: Audit | Transfer) -> None:
-    _check_listing(part.systems, [task for task, own in STUDY_OF.items() if own == study])
-    for system in part.systems:
-        tests = system.tests if isinstance(system, TransferSystem) else None
-        for corpus in (*(system.corpora or part.corpora), *(tests or ())):
-            check_source(corpus)
+def expand(profile: Profile) -> list[PlannedRun]:
+    """Every run that a profile plans, study by study."""
+    return [run for name in profile.parts for run in STUDIES[name].grid(profile)]
 
 
-def _check_listing(systems: Sequence[BaseSystem], tasks: Sequence[str]) -> None:
-    seen = set()
-    for system in systems:
-        if system.task not in tasks:
-            raise unknown_choice("task", system.task, tasks)
-        if (row := (system.task, system.model, system.variant)) in seen:
-            raise _listed_twice(system)
-        seen.add(row)
-
-
-def _listed_twice(system: BaseSystem) -> AriesError:
-    return AriesError(f"{system.task} with {system.model} is listed twice. Give each a `variant` name.")
-
-
-def _check_components(part: Components) -> None:
-    """A system may be listed again for other corpora or sizes, or with the same settings for other seeds."""
-    seen: dict[tuple[str, ...], TaggerSettings] = {}
-    for system in part.systems:
-        if system.task not in TAGGING_TASKS:
-            raise unknown_choice("task", system.task, TAGGING_TASKS)
-        if system.task in (STL, MTL):
-            embeddings_of(system.model)
-        for corpus in system.corpora or part.corpora:
-            check_tagged_source(corpus)
-            for size in system.sizes or part.sizes:
-                if size not in sizes_of(corpus):
-                    raise unknown_choice(f"size of {corpus}", size, sizes_of(corpus))
-                row = system.task, system.model, system.variant, corpus, size
-                if seen.setdefault(row, system.settings) != system.settings:
-                    raise _listed_twice(system)
+def select(runs: Sequence[PlannedRun], only: Sequence[str]) -> list[PlannedRun]:
+    """Keep the runs that match every key of `only`, in any of the values given for it."""
+    selectors = [run.parameters.selectors | {"architecture": run.system.architecture or ""} for run in runs]
+    keys = list(dict.fromkeys(key for run_selectors in selectors for key in run_selectors))
+    rows = [{key: run_selectors.get(key) or "none" for key in keys} for run_selectors in selectors]
+    wanted: dict[str, set[str]] = {}
+    for condition in only:
+        key, equals, given = (part.strip() for part in condition.partition("="))
+        if not equals:
+            raise AriesError(f"--only {condition!r} has no '='. Write KEY=VALUE, as in train=mtc.")
+        if key not in keys:
+            raise unknown_choice("key", key, keys)
+        choices = list(dict.fromkeys(row[key] for row in rows))
+        for value in map(str.strip, given.split(",")):
+            if not (matches := {choice for choice in choices if value in (choice, short_name(choice))}):
+                raise unknown_choice(key, value, choices)
+            wanted.setdefault(key, set()).update(matches)
+    chosen = [run for run, row in zip(runs, rows, strict=True) if all(row[key] in wanted[key] for key in wanted)]
+    if not chosen:
+        raise AriesError(f"No run matches all of {', '.join(only)}. List the runs with --dry-run and no --only.")
+    return chosen

@@ -11,17 +11,18 @@ from typing import Any
 from aries_lib.corpora.registry import CORPORA, SAMPLES
 from aries_lib.corpora.store import is_missing
 from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.experiment.folders import published_folder
 from aries_lib.metrics import Evaluation, interval, paired_test
 from aries_lib.metrics.evaluation import evaluate_labels
 from aries_lib.metrics.label_files import Gold, Joined, join_predictions, read_gold
 from aries_lib.metrics.relation_report import classes_in, relation_scores
 from aries_lib.names import short_name
 from aries_lib.relations import RelationData, load_pairs
+from aries_lib.relations.runs import Record, Sampling
+from aries_lib.relations.settings import BASELINE
 from aries_lib.relations.splits import PERCENT, SPLIT_KINDS
+from aries_lib.study import load_records
 from aries_lib.study.external import external_parameters, save_external
-from aries_lib.study.folders import published_folder
-from aries_lib.study.parameters import BASELINE, Sampling
-from aries_lib.study.records import Record, load_records
 
 # No corpus of the study has a test split near this size, so a larger file is not looked up.
 _MOST_TEST_PAIRS = 20_000

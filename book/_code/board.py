@@ -10,9 +10,10 @@ from aries_lib.corpora.registry import CORPORA
 from aries_lib.metrics.evaluation import Evaluation, Subset
 from aries_lib.names import short_name
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
-from aries_lib.relations.settings import BASELINES
-from aries_lib.study.parameters import BASELINE, EXTERNAL, METHOD_VERSIONS, needs_positions
-from aries_lib.study.records import Record
+from aries_lib.relations.runs import Record
+from aries_lib.relations.settings import BASELINE, BASELINES, EXTERNAL
+from aries_lib.relations.study import RelationStudy
+from aries_lib.studies import studies_by_task
 
 Item = TypeVar("Item")
 _ORDER = {ENCODER: 0, DECODER: 1, ENCODER_DECODER: 2}
@@ -49,11 +50,11 @@ class Board:
     @property
     def models(self) -> list[SystemKey]:
         models = [system for system in self.architectures if system.task != BASELINE]
-        tasks = [*METHOD_VERSIONS, EXTERNAL]
+        tasks = [*studies_by_task(), EXTERNAL]
         return sorted(models, key=lambda own: (tasks.index(own.task), _ORDER.get(self.architectures[own], 0)))
 
     def applies(self, system: SystemKey, corpus: str, subset: Subset = "test") -> bool:
-        wants_positions = subset == "matched" or needs_positions(system.task, system.model)
+        wants_positions = subset == "matched" or RelationStudy().needs_positions(system.task, system.model)
         return not (wants_positions and corpus in CORPORA and not CORPORA[corpus].has_positions)
 
     def columns(self, system: SystemKey, subset: Subset = "test") -> list[str]:

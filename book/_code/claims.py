@@ -5,7 +5,7 @@ from itertools import product
 from aries_lib.metrics.intervals import mean_estimate
 from aries_lib.names import short_name
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
-from aries_lib.study.records import Record
+from aries_lib.relations.runs import Record
 from book._code.board import Board, SystemKey, whole_mean
 from book._code.markup import NOT_APPLICABLE, NOT_RUN, Cell, Row, Table, percent
 from book._code.verdicts import AHEAD, BEHIND, ONE_SEED, Setting, Side, Verdict, gap_cell, weigh

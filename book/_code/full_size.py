@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.names import short_name
-from aries_lib.study.records import Record
+from aries_lib.relations.runs import Record
 from book._code.markup import NOT_APPLICABLE, Cell, Paragraph, Row, Table, percent
 
 _PROFILES = ("paper", "paper-check")

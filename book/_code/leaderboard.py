@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from aries_lib.corpora.registry import CORPORA, SAMPLES
 from aries_lib.metrics import Evaluation, interval, paired_test
 from aries_lib.names import short_name
-from aries_lib.study.parameters import EXTERNAL
-from aries_lib.study.records import Record
+from aries_lib.relations.runs import Record
+from aries_lib.relations.settings import EXTERNAL
 from book._code.markup import Cell, Paragraph, Row, Table, seeds_note
 from book._code.verdicts import gap_cell
 

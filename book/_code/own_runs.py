@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from aries_lib.components.runs import TaggingRecord
 from aries_lib.corpora.registry import SAMPLES
 from aries_lib.names import short_name
-from aries_lib.study.records import Record, TaggingRecord, TrialRecord, all_records
+from aries_lib.relations.runs import Record
+from aries_lib.relations.trials import TrialRecord
+from aries_lib.study.records import all_records
 from book._code.board import Board
 from book._code.heatmaps import heatmap
 from book._code.markup import Cell, Paragraph, Picture, Row, Table, estimate_cell

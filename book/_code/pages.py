@@ -4,10 +4,11 @@ import os
 from pathlib import Path
 
 from aries_lib.corpora.registry import ARGUMENT_CORPORA, ARIES_CORPORA, CONLL
-from aries_lib.study.folders import published_folder, runs_folder
-from aries_lib.study.parameters import BASELINE, EXTERNAL
+from aries_lib.experiment.folders import published_folder, runs_folder
+from aries_lib.relations.runs import Record
+from aries_lib.relations.settings import BASELINE, EXTERNAL
+from aries_lib.study import load_records, load_tagging_records, load_trial_records
 from aries_lib.study.profiles import load_profile
-from aries_lib.study.records import Record, load_records, load_tagging_records, load_trial_records
 from book._code.board import Board, SystemKey
 from book._code.tagging_board import TaggingBoard
 from book._code.trial_board import TrialBoard
@@ -29,7 +30,7 @@ def study_board(profile: str = "cpu") -> Board:
 def planned_board(profile: str) -> Board:
     """With a row for each of the profile's systems, so that one without a record shows as not run."""
     board = study_board(profile)
-    for system in load_profile(profile).systems:
+    for system in load_profile(profile).parts["relations"].systems:
         board.architectures.setdefault(SystemKey(system.task, system.model), system.architecture or "")
     return board
 

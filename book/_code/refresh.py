@@ -7,11 +7,11 @@ from typing import Any
 
 import nbformat
 
+from aries_lib.experiment.folders import project_folder
+from aries_lib.experiment.machine import thread_limits, usable_cores
 from aries_lib.io.writing import write_text
 from aries_lib.labs.students import student_version
-from aries_lib.study.folders import project_folder
 from aries_lib.study.kernels import execute_notebook
-from aries_lib.study.machine import thread_limits, usable_cores
 from book._code.headline import headline_plot
 from book._code.pages import study_board, tagging_board
 

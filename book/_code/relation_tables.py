@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from aries_lib.metrics import Evaluation
 from aries_lib.metrics.evaluation import Subset
 from aries_lib.names import short_name
-from aries_lib.study.parameters import BASELINE
+from aries_lib.relations.settings import BASELINE
 from book._code.board import Board, SystemKey, whole_mean
 from book._code.markup import (
     COLLAPSED_NOTE,

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from aries_lib.benchmark import FIRST_EPOCH, RECIPES, TUNED, ScoringRecord, SpeedRecord
 from aries_lib.metrics import paired_test
-from aries_lib.study.records import Record
-from aries_lib.study.speed_record import FIRST_EPOCH, RECIPES, TUNED, ScoringRecord, SpeedRecord
+from aries_lib.relations.runs import Record
 from book._code.board import Board, SystemKey
 from book._code.markup import Cell, Paragraph, Row, Table, estimate_cell, percent
 from book._code.verdicts import points

@@ -3,21 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from aries_lib.experiment import BaseRecord
 from aries_lib.names import short_name
-from aries_lib.study.grid import expand
-from aries_lib.study.parameters import BASELINE
-from aries_lib.study.profiles import load_profile
-from aries_lib.study.records import AnyRecord
+from aries_lib.relations.settings import BASELINE
+from aries_lib.study.profiles import expand, load_profile
 from book._code.markup import NOT_RUN, Cell, Paragraph, Row, Table
 
 
-def _machine(record: AnyRecord) -> str:
+def _machine(record: BaseRecord) -> str:
     device = record.hardware.get("device", "cpu")
     parts = record.hardware["processor"] if device == "cpu" else device, record.model.get("precision")
     return ", ".join(str(part) for part in parts if part)
 
 
-def _cost(records: Sequence[AnyRecord]) -> list[str]:
+def _cost(records: Sequence[BaseRecord]) -> list[str]:
     if not records:
         return [""] * 3
     return [
@@ -31,7 +30,7 @@ _COST_HEADER = ["minutes", "GB", "hardware"]
 _COST_NOTE = "Minutes are summed over runs, which may have shared the machine. GB is the largest peak of one run."
 
 
-def status_table(records: Sequence[AnyRecord], profile: str, study: str) -> Table:
+def status_table(records: Sequence[BaseRecord], profile: str, study: str) -> Table:
     by_slot = {record.parameters.slot: record for record in records}
     planned = defaultdict(list)
     for own in (run.parameters for run in expand(load_profile(profile)) if run.parameters.study == study):
@@ -45,7 +44,7 @@ def status_table(records: Sequence[AnyRecord], profile: str, study: str) -> Tabl
     return Table(caption, ["system", "runs", *_COST_HEADER], rows, prose=True, name=f"status-{study}-{profile}")
 
 
-def runs_table(records: Sequence[AnyRecord]) -> Table:
+def runs_table(records: Sequence[BaseRecord]) -> Table:
     groups = defaultdict(list)
     for record in records:
         own = record.parameters
@@ -56,7 +55,7 @@ def runs_table(records: Sequence[AnyRecord]) -> Table:
     return Table(_COST_NOTE, ["profile", "system", "runs", *_COST_HEADER], rows, prose=True, name="runs")
 
 
-def versions_table(records: Sequence[AnyRecord]) -> Table | Paragraph:
+def versions_table(records: Sequence[BaseRecord]) -> Table | Paragraph:
     if not records:
         return Paragraph("There are no records.")
     seen = defaultdict(set)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
+from aries_lib.components.runs import TaggingRecord
 from aries_lib.components.settings import FINETUNE, NUDGE
 from aries_lib.corpora.registry import FULL, SIZES
 from aries_lib.metrics import SpanEvaluation
-from aries_lib.study.records import TaggingRecord
 from book._code.board import SystemKey, whole_mean
 
 LARGEST = "21k"

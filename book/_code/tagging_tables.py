@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from aries_lib.components.runs import TaggingRecord
 from aries_lib.components.settings import FINETUNE, MTL, STL
 from aries_lib.corpora.registry import CONLL, FULL
 from aries_lib.metrics import SpanEvaluation
 from aries_lib.metrics.spans import OUTCOMES
 from aries_lib.names import short_name
-from aries_lib.study.records import TaggingRecord
 from book._code.board import SystemKey, whole, whole_mean
 from book._code.markup import NOT_RUN, Cell, Paragraph, Row, Table, estimate_cell, percent, seeds_note
 from book._code.paper import joshi_scores

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from aries_lib.audit.settings import TFIDF
+from aries_lib.audit.study import AuditParameters
 from aries_lib.metrics.intervals import AnyEvaluation
 from aries_lib.names import short_name
-from aries_lib.study.grid import expand
-from aries_lib.study.parameters import STUDY_OF, AuditParameters
-from aries_lib.study.profiles import load_profile
-from aries_lib.study.records import TrialRecord
+from aries_lib.relations.trials import TrialRecord
+from aries_lib.study.profiles import expand, load_profile
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
 from aries_lib.views import PLAIN
 from book._code.board import whole
@@ -62,10 +61,10 @@ class TrialBoard:
         by_slot = {record.parameters.slot: record for record in records}
         self._lines: dict[tuple[str, str, str], Line] = {}
         for run in expand(load_profile(profile)):
-            if (own := run.parameters).task in STUDY_OF:
+            if (own := run.parameters).study in ("audit", "transfer"):
                 key = own.task, own.model, own.variant
                 conditions = own.settings.conditions if isinstance(own, AuditParameters) else ()
-                planned = Line(*key, run.system.millions, own.fine_tunes_reader, conditions, [], [])
+                planned = Line(*key, run.system.millions, own.depends_on_seed, conditions, [], [])
                 line = self._lines.setdefault(key, planned)
                 line.corpora.extend(name for name in own.tests if name not in line.corpora)
                 if (record := by_slot.get(own.slot)) and record.parameters.tests == own.tests:

@@ -9,7 +9,7 @@ from aries_lib.metrics import Evaluation
 from aries_lib.metrics.evaluation import Subset
 from aries_lib.metrics.intervals import Estimate, System, difference
 from aries_lib.names import short_name
-from aries_lib.study.parameters import BASELINE
+from aries_lib.relations.settings import BASELINE
 from book._code.board import Board, SystemKey
 from book._code.markup import NOT_RUN, Cell, Paragraph
 

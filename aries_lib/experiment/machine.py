@@ -1,15 +1,16 @@
 """What a run ran on."""
 
 import json
+import os
 import platform
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-import joblib
 import psutil
 
 from aries_lib import __version__
@@ -19,6 +20,8 @@ _LIBRARIES = ("torch", "transformers", "tokenizers", "scikit-learn", "numpy", "p
 
 def usable_cores() -> int:
     """Physical cores, within any affinity mask and container quota."""
+    import joblib
+
     return int(joblib.cpu_count(only_physical_cores=True))
 
 
@@ -37,7 +40,9 @@ def _commit() -> str:
 
 def versions() -> dict[str, str]:
     found = {"aries": __version__, "python": platform.python_version(), "commit": _commit()}
-    return {name: own for name, own in found.items() if own} | {name: metadata.version(name) for name in _LIBRARIES}
+    return {name: version for name, version in found.items() if version} | {
+        name: metadata.version(name) for name in _LIBRARIES
+    }
 
 
 def hardware() -> dict[str, str | int | float]:
@@ -60,7 +65,15 @@ def peak_memory_gb() -> float:
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9, 2)
 
 
-def thread_limits(threads: int) -> dict[str, str]:
+def allowed_threads(wanted: int, variables: Sequence[str] = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")) -> int:
+    """`wanted`, or fewer if the user has set a limit. By default that is one of the two that torch reads."""
+    settings = (os.environ.get(name, "").split(",")[0].strip() for name in variables)
+    return min([wanted, *(int(setting) for setting in settings if setting.isdecimal() and int(setting) > 0)])
+
+
+def thread_limits(threads: int, *, within_users_limits: bool = True) -> dict[str, str]:
     """The environment under which a process's numerical libraries keep to `threads`."""
-    names = ("OMP", "MKL", "OPENBLAS", "RAYON", "NUMEXPR")
-    return {f"{name}_NUM_THREADS": str(threads) for name in names} | {"TOKENIZERS_PARALLELISM": "false"}
+    limits = {f"{library}_NUM_THREADS": threads for library in ("OMP", "MKL", "OPENBLAS", "RAYON", "NUMEXPR")}
+    if within_users_limits:
+        limits = {name: allowed_threads(allowed_threads(threads), [name]) for name in limits}
+    return {name: str(limit) for name, limit in limits.items()} | {"TOKENIZERS_PARALLELISM": "false"}

@@ -1,0 +1,108 @@
+"""What every result record holds, and how one is written."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from aries_lib.experiment import machine
+from aries_lib.experiment.parameters import RunParameters
+from aries_lib.io.writing import write_text
+from aries_lib.metrics.intervals import AnyEvaluation
+from aries_lib.names import slug
+
+FORMAT_VERSION = 1
+Fact = str | int | float | None
+
+
+class ScoredSet(NamedTuple):
+    """An evaluation, with the profile and the training size that `aries results` lists it under."""
+
+    label: str
+    size: int | str
+    evaluation: AnyEvaluation
+
+
+class BaseRecord(BaseModel):
+    """`data` has the fingerprint of each corpus and model folder. `chosen` has what was chosen on development data.
+
+    A study's subclass gives `parameters` its own type, and ends with a list of what was scored.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: int = FORMAT_VERSION
+    id: str
+    method_version: int
+    parameters: RunParameters
+    data: dict[str, str]
+    model: dict[str, Fact]
+    versions: dict[str, str]
+    hardware: dict[str, Fact]
+    finished: datetime
+    seconds: float
+    chosen: dict[str, float]
+    curve: list[dict[str, float]]
+
+    @classmethod
+    def finishing_now(
+        cls,
+        parameters: RunParameters,
+        fingerprints: Mapping[str, str],
+        method_version: int,
+        *,
+        seconds: float,
+        model: Mapping[str, Fact] | None = None,
+        device: Mapping[str, Fact] | None = None,
+        chosen: Mapping[str, float] | None = None,
+        curve: Sequence[Mapping[str, float]] = (),
+        **study_fields: Any,
+    ) -> Self:
+        """The record of a run that ends now, on this machine. `model` and `device` are facts about them."""
+        return cls(
+            id=parameters.identity(fingerprints, method_version),
+            method_version=method_version,
+            parameters=parameters,
+            data=dict(fingerprints),
+            model=dict(model or {}),
+            versions=machine.versions(),
+            hardware={**machine.hardware(), "peak_memory_gb": machine.peak_memory_gb(), **(device or {})},
+            finished=datetime.now(UTC),
+            seconds=round(seconds, 1),
+            chosen=dict(chosen or {}),
+            curve=[{name: round(value, 6) for name, value in point.items()} for point in curve],
+            **study_fields,
+        )
+
+    def scored_sets(self) -> Iterator[ScoredSet]:
+        raise NotImplementedError
+
+    def exported_scores(self, evaluation: Any) -> dict[str, float]:
+        """What `aries results` lists of one of the record's evaluations."""
+        return dict(evaluation.scores)
+
+    def headline_evaluations(self) -> Sequence[AnyEvaluation]:
+        """Those whose mean sums the run up: for each training corpus, its test split, or else its development split."""
+        by_set = {
+            (scored.evaluation.corpus, scored.evaluation.subset): scored.evaluation for scored in self.scored_sets()
+        }
+        found = (by_set.get((name, "test")) or by_set.get((name, "dev")) for name in self.parameters.trains)
+        return [evaluation for evaluation in found if evaluation]
+
+
+def record_path(results: Path, parameters: RunParameters, identity: str) -> Path:
+    return results / parameters.study / slug(parameters.profile) / f"{parameters.file_stem(identity)}.json"
+
+
+def write_record(record: BaseRecord, results: Path) -> Path:
+    """A line for each field, and one for each item of the last: small, and still readable in a diff."""
+    fields = record.model_dump(mode="json")
+    last_name, last_items = fields.popitem()
+    field_lines = [f" {json.dumps(name)}: {json.dumps(value)}," for name, value in fields.items()]
+    item_lines = ",\n".join(f"  {json.dumps(item, separators=(',', ':'))}" for item in last_items)
+    path = record_path(results, record.parameters, record.id)
+    write_text(path, "\n".join(["{", *field_lines, f' "{last_name}": [', item_lines, " ]", "}", ""]))
+    return path

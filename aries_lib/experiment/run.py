@@ -1,0 +1,67 @@
+"""One run, as a notebook sees it: checked parameters in, a record out."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from aries_lib.experiment.folders import byproducts_folder
+from aries_lib.experiment.parameters import RunParameters
+from aries_lib.experiment.record import BaseRecord, Fact, write_record
+
+Parameters = TypeVar("Parameters", bound=RunParameters)
+Data = TypeVar("Data")
+
+
+def state_file(results: Path, parameters: RunParameters, identity: str) -> Path:
+    """Where an unfinished run keeps its state. Its progress lies beside that, under the suffix `.progress`."""
+    return byproducts_folder(results) / "unfinished" / f"{parameters.file_stem(identity)}.safetensors"
+
+
+@dataclass(frozen=True)
+class BaseRun(Generic[Parameters, Data]):
+    """`corpora` has each corpus that the parameters name. A study's subclass adds `test_sets` and `save`."""
+
+    parameters: Parameters
+    corpora: dict[str, Data]
+    results: Path
+    device: str
+    fingerprints: dict[str, str] = field(repr=False)
+    record_class: type[BaseRecord] = field(repr=False)
+    method_version: int = field(repr=False)
+    started: float = field(repr=False)
+
+    @property
+    def identity(self) -> str:
+        return self.parameters.identity(self.fingerprints, self.method_version)
+
+    @property
+    def training_corpora(self) -> list[Data]:
+        """The corpora to learn from."""
+        return [self.corpora[name] for name in self.parameters.trains]
+
+    @property
+    def state_file(self) -> Path:
+        """Where training keeps its state, so that a run that was stopped goes on from there."""
+        return state_file(self.results, self.parameters, self.identity)
+
+    @property
+    def weights_file(self) -> Path:
+        """Where `save` writes the trained weights."""
+        return byproducts_folder(self.results) / "weights" / f"{self.parameters.file_stem(self.identity)}.safetensors"
+
+    def finish(self, model: Mapping[str, Fact] | None = None, **fields: Any) -> Path:
+        """Write the record. `model` has the facts of the neural model, and `fields` are the record's other fields."""
+        if model:
+            from aries_lib.pretrained.devices import choose_device, describe_device
+
+            fields["device"] = describe_device(choose_device(self.device))
+        seconds = time.perf_counter() - self.started
+        record = self.record_class.finishing_now(
+            self.parameters, self.fingerprints, self.method_version, seconds=seconds, model=model, **fields
+        )
+        path = write_record(record, self.results)
+        for leftover in (self.state_file, self.state_file.with_suffix(".progress")):
+            leftover.unlink(missing_ok=True)
+        return path

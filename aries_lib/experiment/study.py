@@ -1,0 +1,184 @@
+"""A study: one object that owns its tasks, settings, grid, data, cost and headline metric."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.experiment.parameters import BaseSettings, RunParameters
+from aries_lib.experiment.profile import GridPoint, PlannedRun, Profile, ProfilePart, ProfileSystem
+from aries_lib.experiment.record import BaseRecord
+from aries_lib.experiment.run import BaseRun
+from aries_lib.io.reading import files_digest
+from aries_lib.names import short_name
+from aries_lib.validation import validated
+
+Parameters = TypeVar("Parameters", bound=RunParameters)
+Part = TypeVar("Part", bound=ProfilePart)
+
+
+class CorpusData(Protocol):
+    @property
+    def fingerprint(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Task:
+    """One kind of run, which the notebook of the same name executes.
+
+    `parameters` are those that the notebook declares. `headline` is the score that `aries run` prints. Raise
+    `method_version` when a change of code changes the task's results.
+    """
+
+    parameters: tuple[str, ...]
+    headline: str | None
+    method_version: int = 1
+
+
+class Study(ABC, Generic[Parameters, Part]):
+    """A subclass sets the class variables, and says how a corpus is checked and loaded.
+
+    As it stands, each system then runs on each of its corpora. The other methods are there to be overridden.
+    """
+
+    name: ClassVar[str]
+    tasks: ClassVar[Mapping[str, Task]]
+    record_class: ClassVar[type[BaseRecord]]
+    run_class: ClassVar[type[BaseRun[Any, Any]]] = BaseRun
+    part_class: ClassVar[type[ProfilePart]] = ProfilePart
+    # Whether its keys stand at the top of a profile file. Any other study's stand under its name.
+    at_top_of_profile: ClassVar[bool] = False
+    allows_development_only: ClassVar[bool] = True
+
+    @property
+    def parameters_class(self) -> type[Parameters]:
+        return _field_type(self.record_class, "parameters")
+
+    @property
+    def settings_class(self) -> type[BaseSettings]:
+        return _field_type(self.parameters_class, "settings")
+
+    # Data
+
+    @abstractmethod
+    def check_corpus(self, source: str) -> None:
+        """Refuse what is neither a name nor a path that this study can read."""
+
+    @abstractmethod
+    def load(self, source: str, parameters: Parameters) -> CorpusData:
+        """One corpus, as the run sees it."""
+
+    def cut(self, parameters: Parameters) -> str:
+        """Whatever `load` reads of the parameters. Runs that agree in it share their corpora."""
+        return ""
+
+    def needs(self, parameters: Parameters) -> tuple[str, ...]:
+        """The corpora and other files that a run reads."""
+        return parameters.corpora
+
+    def is_missing(self, name: str) -> bool:
+        """Whether it is something that `aries data fetch` has yet to get."""
+        return False
+
+    def untested(self, part: Part) -> list[str]:
+        """The missing corpora that runs go ahead without."""
+        return []
+
+    # The grid
+
+    def grid_points(self, part: Part, system: Any) -> list[GridPoint]:
+        return [{"train": name, "tests": (name,)} for name in part.corpora_of(system)]
+
+    def settings_of(self, part: Part, system: ProfileSystem) -> Mapping[str, Any]:
+        return part.settings | system.settings
+
+    def parameters(self, profile: Profile, system: ProfileSystem, point: GridPoint, seed: Any) -> Parameters:
+        part: Any = profile.parts[self.name]
+        values = {
+            "study": self.name,
+            "profile": profile.name,
+            **system.model_dump(include={"task", "model", "variant"}),
+            **part.model_dump(include=set(self.parameters_class.protocol)),
+            **point,
+            "seed": seed,
+            "settings": self.settings_of(part, system),
+        }
+        if profile.development_only:
+            values["tests"] = ()
+        return validated(self.parameters_class, values, f"Profile {profile.name}")
+
+    def grid(self, profile: Profile) -> list[PlannedRun]:
+        """Seed by seed, so that a study that is stopped half-way has whole tables."""
+        part: Any = profile.parts[self.name]
+        runs = {}
+        for system in part.systems:
+            seeds = part.seeds_of(system)
+            for seed, point in product(seeds, self.grid_points(part, system)):
+                parameters = self.parameters(profile, system, point, seed)
+                if seed == seeds[0] or parameters.depends_on_seed:
+                    runs[parameters] = PlannedRun(system, parameters)
+        turns = {seed: part.seeds.index(seed) for seed in part.seeds}
+        return sorted(runs.values(), key=lambda run: turns.get(run.parameters.seed, 0))
+
+    def check_part(self, part: Part) -> None:
+        """Refuse a faulty part when its profile is read, and not when its turn comes."""
+        validated(self.settings_class, part.settings, "settings")
+        listed: dict[tuple[str, ...], Mapping[str, Any]] = {}
+        for system in part.systems:
+            if system.task not in self.tasks:
+                raise unknown_choice("task", system.task, self.tasks)
+            validated(self.settings_class, system.settings, f"The settings of {system.task} with {system.model}")
+            for corpus in (*part.corpora, *(system.corpora or ())):
+                self.check_corpus(corpus)
+            self.check_system(part, system)
+            for place in self.places_in_tables(part, system):
+                row = (system.task, system.model, system.variant, *place)
+                if listed.setdefault(row, system.settings) != system.settings:
+                    raise AriesError(f"{system.task} with {system.model} is listed twice. Give each a `variant` name.")
+
+    def check_system(self, part: Part, system: Any) -> None:
+        """Refuse what only this study can tell is wrong."""
+
+    def places_in_tables(self, part: Part, system: Any) -> list[tuple[str, ...]]:
+        """A system may be listed twice with different settings only if the two listings share none of these."""
+        return [()]
+
+    # A notebook's parameters
+
+    def systems_with_model(self, systems: Sequence[ProfileSystem], model: str) -> list[ProfileSystem]:
+        """Those of `systems` that `model` names. A model that the profile lacks borrows their settings."""
+        exact = [system for system in systems if model in (system.model, system.architecture)]
+        shortened = [system for system in systems if model == short_name(system.model) and not Path(model).exists()]
+        return exact or shortened or self.borrowing(systems, model)
+
+    def borrowing(self, systems: Sequence[ProfileSystem], model: str) -> list[ProfileSystem]:
+        return [system.model_copy(update={"model": model}) for system in systems]
+
+    def chosen_point(self, part: Part, systems: Sequence[Any], given: Mapping[str, Any]) -> tuple[Any, GridPoint]:
+        """The system and the point that a notebook asks for. What it leaves out comes from the profile."""
+        train = str(given.get("train", part.corpora_of(systems[0])[0]))
+        self.check_corpus(train)
+        return systems[0], {"train": train, "tests": (train,)}
+
+    # Cost
+
+    def operations(self, parameters: Parameters, millions: float) -> float:
+        """A rough count of a neural run's arithmetic, for a model of that many weights. It needs no corpus at hand."""
+        return 0
+
+    def cost_caveat(self, parameters: Parameters) -> str | None:
+        """A sentence on what `operations` leaves out."""
+        return None
+
+
+def _field_type(model: Any, name: str) -> Any:
+    return model.model_fields[name].annotation
+
+
+def folder_fingerprints(parameters: RunParameters) -> dict[str, str]:
+    """A digest of each model that is read from a folder, since new weights there make another run."""
+    folders = [name for name in parameters.pretrained_models if Path(name).is_dir()]
+    return {f"model {name}": files_digest(*sorted(filter(Path.is_file, Path(name).iterdir()))) for name in folders}

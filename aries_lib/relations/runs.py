@@ -1,0 +1,139 @@
+"""A run on pairs: its parameters, what its notebook sees, and its record."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+import pandas as pd
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from aries_lib.experiment import BaseRecord, BaseRun, RunParameters, ScoredSet
+from aries_lib.metrics.evaluation import Evaluation, Subset
+from aries_lib.relations.data import RelationData
+from aries_lib.relations.settings import BASELINE, EXTERNAL, Settings
+
+if TYPE_CHECKING:
+    from aries_lib.relations.models import RelationModel
+
+# A corpus, the name of a set of its pairs, and those pairs.
+PairSet = tuple[RelationData, Subset, pd.DataFrame]
+Cap = Annotated[Annotated[int, Field(ge=1)] | None, BeforeValidator(lambda given: None if given == "all" else given)]
+
+
+class Sampling(BaseModel):
+    """How pairs are split, and how many are used. None is all of them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    split: Literal["document", "pair"] = "document"
+    train_pairs: Cap = None
+    dev_pairs: Cap = None
+    cross_pairs: Cap = None
+
+
+class RelationParameters(Sampling, RunParameters):
+    implied: ClassVar[Mapping[str, Any]] = {
+        **RunParameters.implied,
+        "split": "document",
+        "train_pairs": None,
+        "dev_pairs": None,
+        "cross_pairs": None,
+    }
+    protocol: ClassVar[tuple[str, ...]] = tuple(Sampling.model_fields)
+
+    settings: Settings = Settings()
+
+    @property
+    def slot(self) -> tuple[str | int, ...]:
+        # A profile fixes the split of its runs. A user's own system has no profile, and may be scored under both.
+        return (*super().slot, self.split) if self.task == EXTERNAL else super().slot
+
+    @property
+    def pretrained_models(self) -> tuple[str, ...]:
+        return () if self.task in (BASELINE, EXTERNAL) else (self.model,)
+
+    @property
+    def depends_on_seed(self) -> bool:
+        return self.task != BASELINE
+
+    def pair_sets(self, corpora: Mapping[str, RelationData]) -> Iterator[PairSet]:
+        """The training corpus's development, whole test and matched sets, and the other corpora's test pairs."""
+        home = corpora[self.train]
+        sets: list[PairSet] = [(home, "dev", home.part("dev", self.dev_pairs))]
+        for name in self.tests:
+            if name == self.train:
+                sets += [(home, "test", home.part("test")), (home, "matched", home.matched)]
+            else:
+                sets.append((corpora[name], "test", corpora[name].part("test", self.cross_pairs)))
+        return ((data, subset, pairs) for data, subset, pairs in sets if not pairs.empty)
+
+
+class Record(BaseRecord):
+    """The result of one run on pairs. The page on result records describes its fields."""
+
+    parameters: RelationParameters
+    training_pairs: int
+    evaluations: list[Evaluation]
+
+    def evaluation(self, corpus: str, subset: Subset = "test") -> Evaluation | None:
+        """The result on one set of pairs.
+
+        Args:
+            corpus: The corpus's name, or its path as the run was given it.
+            subset: `dev`, `test` or `matched`.
+
+        Returns:
+            The evaluation, or None if the run did not score that set.
+        """
+        return next((found for found in self.evaluations if (found.corpus, found.subset) == (corpus, subset)), None)
+
+    def scored_sets(self) -> Iterator[ScoredSet]:
+        return (ScoredSet(self.parameters.label, self.training_pairs, evaluation) for evaluation in self.evaluations)
+
+
+class Run(BaseRun[RelationParameters, RelationData]):
+    """A run on pairs. It has the checked `parameters`, the `corpora` by name, and the `device` to compute on."""
+
+    def test_sets(self) -> Iterator[PairSet]:
+        """The sets to score.
+
+        Returns:
+            A corpus, the subset's name and its pairs: for the training corpus's development, test and matched sets,
+            and for the other corpora's test pairs.
+        """
+        return self.parameters.pair_sets(self.corpora)
+
+    def save(
+        self,
+        evaluations: Sequence[Evaluation],
+        *,
+        model: "RelationModel | None" = None,
+        curve: Sequence[dict[str, float]] = (),
+        chosen: Mapping[str, float] | None = None,
+    ) -> Path:
+        """Write the weights, if there is a model, and then the record.
+
+        Args:
+            evaluations: One for each of `test_sets()`.
+            model: The fine-tuned model.
+            curve: What `fit` returned.
+            chosen: Whatever was chosen on development pairs, beside the epoch.
+
+        Returns:
+            The record's path.
+        """
+        facts = None
+        if model is not None:
+            from aries_lib.relations.tasks import describe_model, save_weights
+
+            save_weights(model, self.weights_file)
+            facts = describe_model(model)
+        best_epoch = {"epoch": max(curve, key=lambda point: point["dev_macro_f1"])["epoch"]} if curve else {}
+        training = self.corpora[self.parameters.train].part("train", self.parameters.train_pairs)
+        return self.finish(
+            facts,
+            curve=curve,
+            chosen={**best_epoch, **(chosen or {})},
+            training_pairs=len(training),
+            evaluations=list(evaluations),
+        )
