@@ -5,7 +5,16 @@ from difflib import get_close_matches
 
 
 class AriesError(Exception):
-    """A fault that the user can mend. The message names the place and the remedy."""
+    """A fault that the user can mend. The message names the place and the remedy.
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> try:
+        ...     load_documents("sample-tonw")
+        ... except AriesError as error:
+        ...     print(str(error).split(" Choose")[0])
+        Unknown corpus 'sample-tonw'. Did you mean 'sample-town'?
+    """
 
 
 def unknown_choice(kind: str, given: object, choices: Iterable[object]) -> AriesError:

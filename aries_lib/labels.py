@@ -3,7 +3,8 @@
 import re
 
 OUTSIDE = "O"
-TAG = re.compile(r"O|[BIES](-.+)?")
+# B begins a span and I is inside one. BIOES adds E for its end and S for a single word; BILOU calls those L and U.
+TAG = re.compile(r"O|[BIESLU](-.+)?")
 
 INFERENCE = "inference"
 CONFLICT = "conflict"

@@ -1,20 +1,20 @@
 """Downloads, from a server on loopback."""
 
 import io
+import re
 import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from helpers import aries, write
+from helpers import write
 from typer.testing import CliRunner
 
 from aries_lib.cli import app
-from aries_lib.corpora import archives, load_documents
+from aries_lib.corpora import archives, download, load_documents
 from aries_lib.corpora.download import fetch
-from aries_lib.corpora.registry import CORPORA
-from aries_lib.corpora.resources import resources
+from aries_lib.corpora.registry import CORPORA, all_entries
 from aries_lib.errors import AriesError
 
 ESSAY = {
@@ -32,16 +32,23 @@ def zipped(files):
 
 
 @pytest.fixture
-def serve(no_corpora, monkeypatch):
-    """serve(body) makes `aaec` a one-essay corpus, whose download is `body`."""
-    answer = {}
+def requested():
+    return []
+
+
+@pytest.fixture
+def serve(no_corpora, monkeypatch, requested):
+    """serve(body) makes `aaec` a one-essay corpus, whose download is `body`. The answers in `before` come first."""
+    answers = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_response(answer["status"])
-            self.send_header("Content-Length", str(len(answer["body"]) + answer["withheld"]))
+            requested.append(self.path)
+            body, status, withheld = answers.pop(0) if len(answers) > 1 else answers[0]
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(body) + withheld))
             self.end_headers()
-            self.wfile.write(answer["body"])
+            self.wfile.write(body)
 
         def log_message(self, *arguments):
             pass
@@ -49,12 +56,19 @@ def serve(no_corpora, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(download, "RETRY_SECONDS", (0, 0))
 
-    def offer(body, status=200, withheld=0, name="aaec", **changes):
-        answer.update(body=body, status=status, withheld=withheld)
-        own = {"url": f"http://127.0.0.1:{server.server_port}/", "documents": 1, "links": {"inference": 1}}
-        monkeypatch.setitem(CORPORA, name, replace(CORPORA[name], **own | changes))
-        return resources()[name]
+    def offer(body, status=200, withheld=0, name="aaec", before=(), mirrors=(), **changes):
+        answers[:] = [*before, (body, status, withheld)]
+        url = f"http://127.0.0.1:{server.server_port}/"
+        local = {
+            "url": url,
+            "mirrors": tuple(url + path for path in mirrors),
+            "documents": 1,
+            "links": {"inference": 1},
+        }
+        monkeypatch.setitem(CORPORA, name, replace(CORPORA[name], **local | changes))
+        return CORPORA[name]
 
     yield offer
     server.shutdown()
@@ -121,8 +135,36 @@ def test_an_earlier_copy_is_never_lost(serve, no_corpora):
 def test_status_tells_missing_from_damaged(no_corpora):
     for name, content in ESSAY.items():
         write(no_corpora / "aaec" / name, content)
-    lines = {line.split()[0]: line for line in aries("data", "status").stdout.splitlines()}
+    lines = {line.split()[0]: line for line in CliRunner().invoke(app, ["data", "status"]).stdout.splitlines()}
     assert "missing" in lines["mtc"]
     assert "aries data fetch mtc" in lines["mtc"]
     assert "damaged" in lines["aaec"]
     assert "402 documents" in lines["aaec"]
+
+
+def test_a_passing_fault_is_tried_again(serve, requested):
+    fetch(serve(zipped(ESSAY), before=[(b"", 503, 0), (zipped(ESSAY)[:50], 200, 500)]))
+    assert requested == ["/"] * 3
+    assert len(load_documents("aaec")) == 1
+
+
+@pytest.mark.parametrize(
+    "first",
+    [[(b"", 404, 0)], [(b"<html>Moved</html>", 200, 0)], [(zipped({"README": "moved"}), 200, 0)], [(b"", 500, 0)] * 3],
+    ids=["gone", "a page", "another archive", "down"],
+)
+def test_the_next_address_is_tried_when_one_gives_no_whole_copy(serve, requested, no_corpora, first):
+    fetch(serve(zipped(ESSAY), before=first, mirrors=["second", "third"]))
+    assert requested == ["/"] * len(first) + ["/second"]
+    assert [path.name for path in (no_corpora / "aaec").iterdir()] == ["brat"]
+
+
+def test_every_address_that_failed_is_named_with_its_reason(serve):
+    with pytest.raises(AriesError, match=r"(?s)/\n +403.*/second\n +404"):
+        fetch(serve(b"", status=404, before=[(b"", 403, 0)], mirrors=["second"]))
+
+
+def test_an_address_in_a_repository_names_a_commit():
+    addresses = [url for entry in all_entries().values() for url in (entry.url, *entry.mirrors) if "git" in url]
+    assert any("abstrct" in url for url in addresses)
+    assert all(re.search("/[0-9a-f]{40}", url) for url in addresses)

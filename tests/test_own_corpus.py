@@ -18,7 +18,7 @@ from aries_lib.relations import load_pairs
 
 WORDS = st.text("abé<&#\"'", min_size=1, max_size=4)
 TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=3).map(" ".join), min_size=3, max_size=3)
-LINKS = st.lists(st.permutations(range(3)).map(lambda own: tuple(own[:2])), max_size=3, unique=True)
+LINKS = st.lists(st.permutations(range(3)).map(lambda order: tuple(order[:2])), max_size=3, unique=True)
 reusing_tmp_path = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 
 
@@ -53,15 +53,18 @@ def xaif(folder, texts, links, name="Default Inference"):
     nodes = [{"nodeID": n, "type": "I", "text": text} for n, text in enumerate(texts)]
     nodes += [{"nodeID": 9 + n, "type": "RA", "text": name} for n in range(len(links))]
     edges = [{"fromID": s, "toID": t} for n, (a, b) in enumerate(links) for s, t in ((a, 9 + n), (9 + n, b))]
-    return write(folder / "d.xaif", json.dumps({"AIF": {"nodes": nodes, "edges": edges}, "text": "<p>x</p>"}))
+    return write(
+        folder / "d.xaif",
+        json.dumps({"AIF": {"nodes": nodes, "edges": edges}, "text": f"<p>{escape(' '.join(texts))}</p>"}),
+    )
 
 
 def conll(folder, texts, links):
-    return write(folder / "d.conll", "\n\n".join("\n".join(f"{word} O B-x" for word in own.split()) for own in texts))
+    return write(folder / "d.conll", "\n\n".join("\n".join(f"{word} O B-x" for word in text.split()) for text in texts))
 
 
 def table(folder, texts, links):
-    return write(folder / "d.tsv", "premise\tconclusion\tlabel\n" + "".join(f"x{own}\ty\tneutral\n" for own in texts))
+    return write(folder / "d.tsv", "premise\tconclusion\tlabel\n" + "".join(f"x{text}\ty\tneutral\n" for text in texts))
 
 
 def mapping(folder, texts, links):
@@ -78,17 +81,18 @@ GRAPHS = {brat: "Pro", arggraph: "Pro", cdcp: "evidences", xaif: "Pro"}
 def test_any_graph_reads_back(tmp_path, save, texts, links):
     save(tmp_path, texts, links)
     (document,) = load_documents(tmp_path)
-    places = {unit.id: number for number, unit in enumerate(document.units)}
-    assert [document.text[slice(*unit.spans[0])] for unit in document.units] == texts
-    assert {(places[own.premise], places[own.conclusion]) for own in document.links} == set(links)
+    units = sorted(document.units, key=lambda unit: unit.id)
+    places = {unit.id: number for number, unit in enumerate(units)}
+    assert [document.text[slice(*unit.spans[0])] for unit in units] == texts
+    assert {(places[link.premise], places[link.conclusion]) for link in document.links} == set(links)
 
 
 @reusing_tmp_path
 @given(TEXTS)
 def test_any_conll_file_reads_back(tmp_path, texts):
     path = conll(tmp_path, texts, [])
-    assert [" ".join(own.words) for own in read_conll(path, "x")] == texts
-    assert read_tag_file(path)[1] == [["B-x"] * len(own.split()) for own in texts]
+    assert [" ".join(passage.words) for passage in read_conll(path, "x")] == texts
+    assert read_tag_file(path)[1] == [["B-x"] * len(text.split()) for text in texts]
 
 
 @pytest.mark.parametrize("save", [*GRAPHS, conll, table, mapping])
@@ -102,7 +106,7 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, save, where, cut, i
     place = int(where * len(text))
     write(path, text[:place] + inserted + text[place + cut :])
     readers = (
-        [read_tag_file, lambda own: read_conll(own, "x")] if save is conll else [lambda _: load_documents(tmp_path)]
+        [read_tag_file, lambda file: read_conll(file, "x")] if save is conll else [lambda _: load_documents(tmp_path)]
     )
     for read in readers:
         try:
@@ -123,7 +127,7 @@ def test_a_mapping_renames_or_ignores_a_relation(tmp_path, save, name):
 
 def test_a_table_needs_a_mapping_for_its_own_labels(tmp_path):
     path = write(tmp_path / "p.csv", "premise,conclusion,label\na,b,1\nc,d,no\ne,f,same\n")
-    with pytest.raises(AriesError, match=r"line 2: unknown label '1'.*labels\.yml"):
+    with pytest.raises(AriesError, match=r"(?s)line 2: unknown label '1'.*labels\.yml"):
         load_pairs(path)
     write(tmp_path / "labels.yml", "1: support\nno: neutral\nsame: ignore\n")
     assert list(load_pairs(path).pairs["label"]) == ["inference", "neutral"]

@@ -13,15 +13,14 @@ from hypothesis import strategies as st
 
 from aries_lib.corpora import Link, Unit, load_documents
 from aries_lib.corpora.document import build_document, lay_out
-from aries_lib.corpora.registry import CORPORA
 from aries_lib.draws import shuffled_range
 from aries_lib.relations import load_pairs
 from aries_lib.relations.data import build_pairs
 
 
 def document(name, texts, links, kin=()):
-    text, spans = lay_out((str(n), own) for n, own in enumerate(texts))
-    units = [Unit(str(n), own, (spans[str(n)],)) for n, own in enumerate(texts)]
+    text, spans = lay_out((str(n), unit_text) for n, unit_text in enumerate(texts))
+    units = [Unit(str(n), unit_text, (spans[str(n)],)) for n, unit_text in enumerate(texts)]
     links = [Link(str(a), str(b), label) for a, b, label in links]
     return build_document(name, text, units, links, [map(str, group) for group in kin])
 
@@ -32,19 +31,19 @@ def corpora(draw, shared=True):
     for number in range(draw(st.integers(1, 12))):
         words = draw(st.lists(st.integers(0, 60), min_size=2, max_size=7, unique=True))
         texts = [f"this is the unit {word} of {'all' if shared else number}" for word in words]
-        two = st.sampled_from(list(permutations(range(len(texts)), 2)))
-        links = draw(st.dictionaries(two, st.sampled_from(["inference", "conflict"]), min_size=1, max_size=5))
-        kin = draw(st.lists(two, max_size=2))
+        two_units = st.sampled_from(list(permutations(range(len(texts)), 2)))
+        links = draw(st.dictionaries(two_units, st.sampled_from(["inference", "conflict"]), min_size=1, max_size=5))
+        kin = draw(st.lists(two_units, max_size=2))
         documents.append(document(f"d{number}", texts, [(*ends, label) for ends, label in links.items()], kin))
     return documents
 
 
 def related_anywhere(documents):
     related = set()
-    for own in documents:
-        text = {unit.id: unit.text for unit in own.units}
-        for two in [*((link.premise, link.conclusion) for link in own.links), *own.otherwise_related]:
-            related.add(frozenset(text[name] for name in two))
+    for source in documents:
+        text = {unit.id: unit.text for unit in source.units}
+        for ends in [*((link.premise, link.conclusion) for link in source.links), *source.otherwise_related]:
+            related.add(frozenset(text[name] for name in ends))
     return related
 
 
@@ -91,11 +90,11 @@ def test_nothing_leaks(documents, kind):
 @given(corpora(shared=False))
 def test_two_neutral_pairs_for_each_link_where_there_are_that_many(documents):
     pairs, related = build_pairs("random", documents).pairs, related_anywhere(documents)
-    for own in documents:
-        free = sum(frozenset({a.text, b.text}) not in related for a, b in permutations(own.units, 2))
-        labels = Counter(pairs["label"][pairs["document"] == own.id])
-        assert labels["neutral"] == min(free, 2 * len(own.links))
-        assert labels.total() - labels["neutral"] == len(own.links)
+    for source in documents:
+        free = sum(frozenset({a.text, b.text}) not in related for a, b in permutations(source.units, 2))
+        labels = Counter(pairs["label"][pairs["document"] == source.id])
+        assert labels["neutral"] == min(free, 2 * len(source.links))
+        assert labels.total() - labels["neutral"] == len(source.links)
 
 
 @given(st.integers(0, 50))
@@ -143,14 +142,27 @@ INDEPENDENT_COUNTS = {
     "qt30": (1484, 6484, 1229 - 1),
     "mtc2": (171, 467 + 23, 137),
 }
+# Under the document split and the pair split. The published records rest on these.
+FINGERPRINTS = {
+    "mtc": ("6810f2a5669866c9", "d00ebbadccdc6f93"),
+    "aaec": ("c030d648b990b467", "fa11d121b3457318"),
+    "cdcp": ("5bec22283d8c5bb0", "91da6cd71c1892a6"),
+    "acsp": ("d47db734b48c6209", "4b69cc82b7e4b3ce"),
+    "amp": ("0e0e1359ffb0f723", "2e436cb1bc542b68"),
+    "abstrct": ("0571e2a00cdc4809", "d805ae4f03d0decf"),
+    "us2016": ("4ca81784271436e8", "81bbf54f933ef252"),
+    "qt30": ("36acac0c18cb8780", "7a6792407a34a96c"),
+    "mtc2": ("5856b1b6e9b866ad", "dc5b5cf6bef5ffcb"),
+}
 
 
 @pytest.mark.parametrize("kind", ["document", "pair"])
-@pytest.mark.parametrize("name", CORPORA)
+@pytest.mark.parametrize("name", FINGERPRINTS)
 def test_a_real_corpus_keeps_the_protocol(name, kind):
     documents = real_documents(name)
     data = build_pairs(name, documents, kind)
     check_protocol(documents, data, kind)
+    assert data.fingerprint == FINGERPRINTS[name][kind == "pair"]
     shares = data.pairs["split"].value_counts(normalize=True).to_dict()
     assert shares == pytest.approx({"train": 0.7, "dev": 0.1, "test": 0.2}, abs=0.03)
     labels = Counter(data.pairs["label"])

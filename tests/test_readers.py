@@ -70,7 +70,7 @@ def test_a_link_to_one_part_of_a_claim_relates_the_other_parts(tmp_path):
     document = brat(tmp_path, ["claim"] * 4, *lines)
     assert len(document.links) == 1
     assert {frozenset({"T0", "T1"}), frozenset({"T2", "T1"})} <= document.otherwise_related
-    assert not any("T3" in two for two in document.otherwise_related)
+    assert not any("T3" in ends for ends in document.otherwise_related)
 
 
 @pytest.mark.parametrize(
@@ -89,12 +89,53 @@ def test_brat_faults_name_their_line(tmp_path, line, message):
         brat(tmp_path, ["Claim", "Claim"], line)
 
 
-def test_two_different_documents_of_one_name_are_refused(tmp_path):
+def test_a_copy_is_read_once_and_namesakes_are_named_by_their_folders(tmp_path):
     brat(tmp_path / "x", ["Claim"])
-    brat(tmp_path / "y", ["Claim"])
-    assert len(load_documents(tmp_path)) == 1
-    brat(tmp_path / "y", ["Premise"])
-    with pytest.raises(AriesError, match="one name and different contents"):
+    brat(tmp_path / "y" / "z", ["Claim"])
+    assert [document.id for document in load_documents(tmp_path)] == ["a"]
+    brat(tmp_path / "y" / "z", ["Premise"])
+    assert [(document.id, document.units[0].kind) for document in load_documents(tmp_path)] == [
+        ("x/a", "Claim"),
+        ("y/z/a", "Premise"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["R1\tsupports Source:T1 Target:T0"],
+        ["R1\tsupports Target:T0 Source:T1"],
+        ["R1\tsupports Arg2:T0 Arg1:T1"],
+        ["R1\tsupports Reason:T1 View:T0"],
+        ["R1\tsupports Arg1:E2 Arg2:E1", "E1\tMajorClaim:T0", "E2\tClaim:T1 "],
+        ["E1\tClaim:T1", "A1\tStance E1 For"],
+    ],
+)
+def test_brat_relations_with_their_own_roles_or_on_events(tmp_path, lines):
+    assert links_of(brat(tmp_path, ["MajorClaim", "Claim"], *lines)) == {("T1", "T0", "inference")}
+
+
+@pytest.mark.parametrize(("encoding", "unit_bytes"), [("utf-32-le", 4), ("utf-16-le", 2), ("utf-8", 1)])
+def test_brat_offsets_in_characters_or_utf16_units_or_bytes(tmp_path, encoding, unit_bytes):
+    text, quote = "Look 🚌 – the café’s shut, so go home.", "the café’s shut"
+    start, length = (len(piece.encode(encoding)) // unit_bytes for piece in (text[: text.index(quote)], quote))
+    write(tmp_path / "a.txt", text)
+    (document,) = load_documents(write(tmp_path / "a.ann", f"T1\tPremise {start} {start + length}\t{quote}"))
+    assert document.text[slice(*document.units[0].spans[0])] == quote
+
+
+def test_a_brat_quote_may_hold_a_carriage_return(tmp_path):
+    write(tmp_path / "a.txt", "the shop\r\nis shut\r\n")
+    (document,) = load_documents(write(tmp_path / "a.ann", "T1\tPremise 0 9;10 17\tthe shop\r is shut\n"))
+    assert document.units[0].text == "the shop is shut"
+
+
+def test_the_unknown_labels_of_all_files_are_reported_together(tmp_path):
+    for name, relations in {"a": ["pro", "con"], "b": ["pro", "detail"]}.items():
+        write(tmp_path / f"{name}.txt", "x y")
+        lines = [f"R{number}\t{relation} Arg1:T1 Arg2:T2" for number, relation in enumerate(relations)]
+        write(tmp_path / f"{name}.ann", "\n".join(["T1\tClaim 0 1\tx", "T2\tClaim 2 3\ty", *lines]))
+    with pytest.raises(AriesError, match=r"a\.ann, line 3.*'pro'.\n.*line 4.*'con'.\n.*b\.ann, line 4.*'detail'"):
         load_documents(tmp_path)
 
 
@@ -149,14 +190,88 @@ def test_aif_links_every_premise_and_keeps_rephrases_and_undercuts_apart(tmp_pat
 
 @pytest.mark.parametrize(
     ("turns", "order"),
-    [("100>t>9 9>u>20", "cab"), ("", "abc"), ("9>t>100 100>u>20 20>v>9", "acb")],
-    ids=["transitions", "numeric ids", "cycle"],
+    [("100>t>9 9>u>20", "cab"), ("9>t>100", "abc"), ("9>t>100 100>u>20 20>v>9", "acb")],
+    ids=["transitions", "ties", "cycle"],
 )
 def test_aif_units_are_in_dialogue_order(tmp_path, turns, order):
     kinds = {"I": "abc", "YA": "xyz", "TA": "tuv", "L": ["9", "20", "100"]}
     types = {name: kind for kind, names in kinds.items() for name in names}
     document = aif(tmp_path / "map.json", types, f"9>x>a 20>y>b 100>z>c {turns}")
     assert document.text == " ".join(f"text {name}" for name in order)
+
+
+LETTER = "Dear Sir. Buses are  full, so Run more buses! It’s cold. Drivers are scarce, I know.\n"
+PROPOSITIONS = {"1": "run more buses.", "2": "Drivers are scarce", "3": "Buses are full", "4": "It's cold"}
+
+
+def monologue(path, offsets=None, **keys):
+    """3 supports 1, and 2 attacks it."""
+    nodes = [{"nodeID": name, "type": "I", "text": text} for name, text in PROPOSITIONS.items()]
+    for node, start in zip(nodes, offsets or [], strict=False):
+        node |= {"start": start, "end": start + len(node["text"])}
+    nodes += [{"nodeID": "r", "type": "RA"}, {"nodeID": "c", "type": "CA"}]
+    edges = [{"fromID": source, "toID": target} for source, target in ["3r", "r1", "2c", "c1"]]
+    return write(path, json.dumps({"nodes": nodes, "edges": edges, **keys}))
+
+
+@pytest.mark.parametrize(
+    ("name", "beside", "keys"),
+    [
+        ("map.json", LETTER.replace("\n", "\r\n"), {}),
+        ("map-graph.json", LETTER, {"offsets": [56, 0, 90, 3]}),
+        ("map.json", None, {"text": LETTER}),
+        (
+            "map.json",
+            None,
+            {"text": {"txt": LETTER.replace("Run", '<span id="node1">Run</span>').replace("\n", "<br>")}},
+        ),
+    ],
+    ids=["file", "stale offsets", "xAIF", "xAIF in HTML"],
+)
+def test_a_map_without_dialogue_takes_its_order_from_its_text(tmp_path, name, beside, keys):
+    if beside:
+        write(tmp_path / "map.txt", beside)
+    (document,) = load_documents(monologue(tmp_path / name, **keys))
+    assert document.text == LETTER
+    assert [(unit.id, document.text[slice(*unit.spans[0])]) for unit in document.units] == [
+        ("3", "Buses are  full"),
+        ("1", "Run more buses"),
+        ("4", "It’s cold"),
+        ("2", "Drivers are scarce"),
+    ]
+
+
+def test_offsets_order_a_map_and_choose_between_repeated_words(tmp_path):
+    path = monologue(tmp_path / "map.json", offsets=[60, 0, 40, 20])
+    assert [unit.id for unit in load_documents(path)[0].units] == list("2431")
+    write(tmp_path / "map.txt", "".join(PROPOSITIONS[name].ljust(20) for name in "32431"))
+    monologue(path, offsets=[80, 20, 60, 40])
+    assert [unit.spans[0][0] for unit in load_documents(path)[0].units] == [20, 40, 60, 80]
+
+
+@pytest.mark.parametrize("text", [None, "Another letter, in which Buses are full."])
+def test_one_map_without_an_order_leaves_the_corpus_without_positions(tmp_path, text):
+    monologue(tmp_path / "placed.json", text=LETTER)
+    monologue(tmp_path / "unplaced.json", text=text)
+    data = load_pairs(tmp_path)
+    assert not data.has_positions
+    assert data.matched.empty
+    assert all(document.text is None for document in data.documents.values())
+    assert data.pairs["label"].value_counts().to_dict() == {"neutral": 8, "inference": 2, "conflict": 2}
+    assert "unplaced.json" in data.notes[0]
+
+
+def test_locutions_that_follow_no_other_are_no_dialogue(tmp_path):
+    types = {"a": "I", "b": "I", "r": "RA", "x": "YA", "y": "YA", "1": "L", "2": "L"}
+    assert aif(tmp_path / "map.json", types, "1>x>a 2>y>b a>r>b").text is None
+    write(tmp_path / "map.txt", "First text 2, and then text 1.")
+    assert [unit.id for unit in load_documents(tmp_path)[0].units] == ["b", "a"]
+
+
+def test_an_enthymeme_is_a_unit_and_an_edge_to_nowhere_is_counted(tmp_path):
+    document = aif(tmp_path / "map.json", {"1": "I", "2": "I", "3": "EN", "r": "RA"}, "2>r>1 3>r 2>99")
+    assert links_of(document) == {("2", "1", "inference"), ("3", "1", "inference")}
+    assert "edges skipped, because a node is missing: 1 (2 to 99)" in document.notes[0]
 
 
 def test_ampersand_quotes_are_text_and_shared_units_make_a_document(tmp_path):
@@ -180,6 +295,8 @@ def test_the_sample_has_sixty_arguments_whose_units_lie_in_their_text():
     documents = [document for name in SAMPLES for document in load_documents(name)]
     assert len({document.text for document in documents}) == 60
     for document in documents:
-        assert [document.text[slice(*unit.spans[0])] for unit in document.units] == [u.text for u in document.units]
+        assert [document.text[slice(*unit.spans[0])] for unit in document.units] == [
+            unit.text for unit in document.units
+        ]
         (claim,) = (unit.id for unit in document.units if unit.kind == "claim")
-        assert sorted(link.premise for link in document.links) == sorted({u.id for u in document.units} - {claim})
+        assert sorted(link.premise for link in document.links) == sorted({unit.id for unit in document.units} - {claim})

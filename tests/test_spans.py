@@ -5,7 +5,7 @@ from helpers import write
 from hypothesis import given
 from hypothesis import strategies as st
 from seqeval.metrics import f1_score, precision_score, recall_score
-from seqeval.scheme import IOB2, IOBES
+from seqeval.scheme import BILOU, IOB2, IOBES
 from sklearn import metrics
 from typer.testing import CliRunner
 
@@ -19,7 +19,7 @@ from aries_lib.metrics.tag_files import read_tag_file
 def tagged(prefixes, types=("-A", "-B-C")):
     """Gold and predicted sequences, which agree often enough to share spans."""
     tag = st.sampled_from(["O", *(prefix + kind for prefix in prefixes for kind in types)])
-    token = st.one_of(tag.map(lambda own: (own, own)), st.tuples(tag, tag))
+    token = st.one_of(tag.map(lambda same: (same, same)), st.tuples(tag, tag))
     sequences = st.lists(st.lists(token, min_size=1, max_size=12), min_size=1, max_size=4)
     return sequences.map(lambda rows: [[[token[side] for token in row] for row in rows] for side in (0, 1)])
 
@@ -29,7 +29,7 @@ def check_against_seqeval(gold, predicted, strict, **options):
     for name, theirs in {"precision": precision_score, "recall": recall_score, "f1": f1_score}.items():
         assert ours[f"span_{name}"] == pytest.approx(theirs(gold, predicted, zero_division=0, **options))
     by_type = f1_score(gold, predicted, average=None, zero_division=0, **options)
-    assert [own["span_f1"] for own in ours["types"].values()] == pytest.approx(list(by_type))
+    assert [scores["span_f1"] for scores in ours["types"].values()] == pytest.approx(list(by_type))
 
 
 @given(st.one_of(tagged("BI"), tagged("BIES"), tagged("BI", [""])))
@@ -41,6 +41,18 @@ def test_the_default_agrees_with_seqeval(sides):
 def test_strict_agrees_with_seqeval(sides):
     closed = any(tag[0] in "ES" for side in sides for row in side for tag in row)
     check_against_seqeval(*sides, strict=True, mode="strict", scheme=IOBES if closed else IOB2)
+
+
+@given(tagged("BILU"))
+def test_bilou_agrees_with_seqeval(sides):
+    """seqeval's default mode knows L and U only as E and S."""
+    as_bioes = [
+        [[tag[0].translate(str.maketrans("LU", "ES")) + tag[1:] for tag in row] for row in side] for side in sides
+    ]
+    assert score_spans(*sides) == score_spans(*as_bioes)
+    assert score_spans(*sides)["span_f1"] == pytest.approx(f1_score(*as_bioes, zero_division=0))
+    closed = sides != as_bioes
+    check_against_seqeval(*sides, strict=True, mode="strict", scheme=BILOU if closed else IOB2)
 
 
 @given(tagged("BI"))
@@ -74,7 +86,7 @@ def test_tag_f1_agrees_with_scikit_learn_and_overlap_with_brute_force(sides):
 )
 def test_each_kind_of_error(gold, predicted, outcome, count):
     errors = score_spans([gold.split()], [predicted.split()])["errors"]
-    assert {name: own for name, own in errors.items() if own} == {outcome: count}
+    assert {name: found for name, found in errors.items() if found} == {outcome: count}
 
 
 OPENS_WITH_I = "Cars\tB-Claim\tI-Claim\npollute\tI-Claim\tI-Claim\n.\tO\tO\n"
@@ -90,8 +102,20 @@ OPENS_WITH_I = "Cars\tB-Claim\tI-Claim\npollute\tI-Claim\tI-Claim\n.\tO\tO\n"
         ("-DOCSTART- O O\r\n\r\n# B-C B-C\r\n1 I-C I-C\r\n\r\nIt B-P O", [], {"span_precision": 1, "span_recall": 0.5}),
         ("a B-P B-P\n" + "b I-P I-P\n" * 9 + ". O I-P\n", [], {"span_f1": 0, "overlap_f1": 1}),
         ("a I-X I-X\n \nNew York\tI-X\tI-X\t\n", [], {"gold_spans": 2}),
+        ("a B-C B-C\nb L-C L-C\nc U-P U-P\nd U-P O\n", ["--strict"], {"span_f1": 0.8, "mode": "strict BILOU"}),
+        ("a B-Main Claim B-Main Claim\nb O O\nc B-Main Claim O\n", [], {"span_recall": 0.5}),
     ],
-    ids=["opens with I", "strict", "adjacent", "hyphen in type", "hash token", "one too long", "sentence end"],
+    ids=[
+        "opens with I",
+        "strict",
+        "adjacent",
+        "hyphen in type",
+        "hash token",
+        "one too long",
+        "sentence end",
+        "BILOU",
+        "space",
+    ],
 )
 def test_files_with_known_answers(tmp_path, text, flags, expected):
     command = ["score", "spans", str(write(tmp_path / "a.conll", text)), *flags]

@@ -12,7 +12,7 @@ from openpyxl import Workbook
 
 from aries_lib.errors import AriesError
 from aries_lib.io.spreadsheet import guard
-from aries_lib.io.tables import named, read_columns
+from aries_lib.io.tables import named, read_columns, read_header
 
 
 def read_table(*arguments):
@@ -43,7 +43,7 @@ def workbook(path, *sheets):
 @given(
     ROWS,
     st.sampled_from(",;\t|"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.sampled_from(["\n", "\r\n"]),
     st.sampled_from([[], [["My results"], []], [["sep=;"]]]),
 )
@@ -103,12 +103,88 @@ def test_what_is_too_large_or_expands_is_refused(tmp_path, monkeypatch):
     good = workbook(tmp_path / "good.xlsx", [["id", "label"], ["a", "b"]])
     with zipfile.ZipFile(good) as source, zipfile.ZipFile(tmp_path / "entities.xlsx", "w") as target:
         for name in source.namelist():
-            prefix = b'<!DOCTYPE x [<!ENTITY a "aaaa">]>' * name.startswith("xl/worksheets/")
+            prefix = b'<!DOCTYPE x [<!ENTITY a "aaaa">]>' if name.startswith("xl/worksheets/") else b""
             target.writestr(name, prefix + source.read(name))
     with pytest.raises(AriesError, match="not a readable xlsx file"):
         cells_of(tmp_path / "entities.xlsx")
-    for module in ("io.tables", "io.reading"):
+    for module in ("io.table_formats", "io.reading"):
         monkeypatch.setattr(f"aries_lib.{module}.MAX_FILE_BYTES", 10)
     for path in (good, write(tmp_path / "t.csv", "id,label\na,b")):
         with pytest.raises(AriesError, match="over 10 bytes"):
             cells_of(path)
+
+
+ANSWERS = [{"id": "p1", "label": "inference"}, {"id": "p2", "label": "neutral"}]
+LINES = "".join(f"{json.dumps(answer)}\n" for answer in ANSWERS)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "lines"),
+    [
+        ("lines.json", LINES, [1, 2]),
+        ("fenced.jsonl", f"```jsonl\n{LINES}```\n", [2, 3]),
+        ("chat.jsonl", f"Here they are:\n```\n{LINES}```\nAsk me for more.", [3, 4]),
+        ("array.json", json.dumps(ANSWERS), [1, 1]),
+        ("indented.json", f"```json\n{json.dumps(ANSWERS, indent=1)}\n```", [3, 7]),
+        ("r.tsv", '"id"\t"label"\n"1"\t"p1"\t"inference"\n"7"\t"p2"\t"neutral"\n', [2, 3]),
+        ("r-unquoted.tsv", "id\tlabel\n1\tp1\tinference\n2\tp2\tneutral\n", [2, 3]),
+        ("pandas.csv", ",id,label\n0,p1,inference\n1,p2,neutral\n", [2, 3]),
+        ("trailing.csv", '"id","label"\n"p1","inference",\n"p2","neutral",\n', [2, 3]),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value and "{" not in value else "",
+)
+def test_answers_as_programs_and_language_models_save_them(tmp_path, name, content, lines):
+    path = write(tmp_path / name, content)
+    assert read_columns(path, named("id", "label"), {}) == (lines, [["p1", "p2"], ["inference", "neutral"]])
+    assert read_header(path, named("id"))[-2:] == ["id", "label"]
+
+
+@pytest.mark.parametrize(
+    "content", [json.dumps(ANSWERS)[:-1], json.dumps(ANSWERS)[:-9], LINES[:-9], LINES + "p3 neutral"]
+)
+def test_json_that_was_cut_short_is_refused(tmp_path, content):
+    with pytest.raises(AriesError, match="not a JSON object"):
+        cells_of(write(tmp_path / "t.json", content))
+
+
+@pytest.mark.parametrize("delimiter", "\t,;")
+@pytest.mark.parametrize(
+    "texts",
+    [['"Fast" trains are slow', "They stop"], ['"The line is old', "It was mended", 'and it is slow"', "It is cheap"]],
+    ids=["opens with a quote", "would swallow rows"],
+)
+def test_a_quote_is_text_where_cells_were_joined_without_quoting(tmp_path, texts, delimiter):
+    path = write(tmp_path / "t.tsv", f"id{delimiter}label\n" + "".join(f"{text}{delimiter}attack\n" for text in texts))
+    assert cells_of(path) == [[text, "attack"] for text in texts]
+
+
+def test_a_quoted_cell_may_still_hold_lines_commas_and_quotes(tmp_path):
+    assert cells_of(write(tmp_path / "t.csv", 'id,label\n"Old, slow\nand dear",attack\n')) == [
+        ["Old, slow\nand dear", "attack"]
+    ]
+    from_r = write(tmp_path / "r.tsv", '"id"\t"label"\n"1"\t"She said \\"no\\" twice"\t"attack"\n')
+    assert cells_of(from_r) == [['She said "no" twice', "attack"]]
+
+
+RUSSIAN = "Поезда ходят слишком редко, и люди опаздывают на работу"
+
+
+@pytest.mark.parametrize("plain_rows", [3, 20_000])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("It’s a poor plan – the cafés would pay £5 a day", "cp1252"),
+        ("Die Züge fahren zu spät für Schüler", "cp1252"),
+        (RUSSIAN, "cp1251"),
+        (RUSSIAN, "utf-8"),
+        (RUSSIAN, "utf-16-le"),
+        ("Pociągi jeżdżą zbyt rzadko, więc ludzie się spóźniają", "cp1250"),
+        ("電車の本数が少ないので、仕事に遅れる人が多い", "cp932"),
+        ("火车班次太少，很多人上班迟到", "gbk"),
+        ("1+AGE-2 and ~{x~}", "ascii"),
+    ],
+    ids=range(9),
+)
+def test_the_encoding_is_told_from_the_whole_file(tmp_path, text, encoding, plain_rows):
+    content = "id;label\n" + "The trains are late;support\n" * plain_rows + f"{text};attack\n"
+    assert cells_of(write(tmp_path / "t.csv", content.encode(encoding)))[-1] == [text, "attack"]

@@ -36,11 +36,13 @@ def real(name, size):
         CLEAN.replace("\t", ";").replace("\n\n", "\n;\n"),
         CLEAN.replace("Cafés\tB-Claim", '"Cafés","B-Claim"'),
         CLEAN.replace("\n\n", "\n\t\n \n").rstrip(),
+        "1\tCafés\t_\tB-Claim\n2\tclose\t_\tI-Claim\n3\t#\t_\tO\n\n1\tso\t_\tO\n",
+        "# sent_id = 1\n# text = Cafés close #\n0 Cafés B-Claim\n1 close I-Claim\n2 # O\n\n# sent_id = 2\n3 so O\n",
     ],
 )
 def test_a_conll_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     found = read_conll(write(tmp_path / "a.txt", saved), "train")
-    assert [(own.words, own.tags) for own in found] == [
+    assert [(passage.words, passage.tags) for passage in found] == [
         (("Cafés", "close", "#"), ("B-Claim", "I-Claim", "O")),
         (("so",), ("O",)),
     ]
@@ -55,29 +57,69 @@ def test_a_faulty_line_or_folder_is_named(tmp_path):
         load_tagged("essays", "full")
 
 
-def test_iob1_and_bioes_become_the_same_iob2(tmp_path):
-    for folder, tags in {"iob1": "I-a I-a B-a O I-b", "bioes": "B-a E-a S-a O S-b"}.items():
+def test_every_scheme_becomes_the_same_iob2(tmp_path):
+    for folder, tags in {
+        "iob1": "I-a I-a B-a O I-b",
+        "bioes": "B-a E-a S-a O S-b",
+        "bilou": "B-a L-a U-a O U-b",
+    }.items():
         for split in ("train", "dev", "test"):
             write(tmp_path / folder / f"{split}.txt", "".join(f"w {tag}\n" for tag in tags.split()))
         assert load_tagged(tmp_path / folder, "full").train[0].tags == ("B-a", "I-a", "B-a", "O", "B-b")
+
+
+def test_words_that_are_numbers_are_not_taken_for_a_count(tmp_path):
+    for text, words in {"1 O\n2 O\n": ("1", "2"), "1 CD O\n2 CD O\ngo VB O\n": ("1", "2", "go")}.items():
+        assert read_conll(write(tmp_path / "a.txt", text), "train")[0].words == words
+
+
+def test_a_type_may_hold_a_space_but_a_stray_column_is_no_type(tmp_path):
+    (passage,) = read_conll(write(tmp_path / "a.txt", "Go _ B-Main Claim\n, _ I-Main Claim\nso _ O\n"), "train")
+    assert (passage.words, passage.tags) == (("Go", ",", "so"), ("B-Main Claim", "I-Main Claim", "O"))
+    with pytest.raises(AriesError, match="line 2"):
+        read_conll(write(tmp_path / "a.txt", "so B-PP O\nGo B-VP Claim\n"), "train")
+
+
+def sentences(numbers):
+    """Of ten words each."""
+    return "".join(f"w{number} B-Claim\n" + "so O\n" * 9 + "\n" for number in numbers)
+
+
+@pytest.mark.parametrize("openings", [[0], [0, 1], [0, 250]], ids=["one", "one and a title", "two exports joined"])
+def test_a_docstart_over_a_whole_export_does_not_defeat_the_cut(tmp_path, openings):
+    parts = [sentences(range(start, end)) for start, end in zip(openings, [*openings[1:], 500], strict=True)]
+    write(tmp_path / "train.txt", "".join(f"-DOCSTART- O\n{part}" for part in parts))
+    write(tmp_path / "dev.txt", sentences([600]))
+    write(tmp_path / "test.txt", "-DOCSTART- O\n" + sentences(range(700, 705)))
+    data = load_tagged(tmp_path, "1k")
+    assert sum(len(passage.words) for passage in data.train) == 1000
+    assert len({passage.document for passage in data.test}) == 5
+
+
+def test_a_passage_that_is_scored_does_not_train(tmp_path):
+    for split, numbers in {"train": [1, 2, 3], "dev": [2], "test": [3, 4]}.items():
+        write(tmp_path / f"{split}.txt", sentences(numbers))
+    write(tmp_path / "test-graph.json", "{}")
+    data = load_tagged(tmp_path, "full")
+    assert ([passage.words[0] for passage in data.train], data.repeated) == (["w1"], 2)
 
 
 @pytest.mark.parametrize("name", ARGUMENT_CORPORA)
 def test_each_size_is_near_its_name_and_shares_the_held_out_splits(name):
     sizes = [real(name, size) for size in SIZES]
     for data in sizes:
-        assert 0.95 < sum(len(own.words) for own in data.train) / SIZES[data.size] < 1.5
+        assert 0.95 < sum(len(passage.words) for passage in data.train) / SIZES[data.size] < 1.5
         assert (data.dev, data.test) == (sizes[0].dev, sizes[0].test)
-    shared = {own.words for own in sizes[-1].train} & {own.words for own in sizes[-1].test}
+    shared = {passage.words for passage in sizes[-1].train} & {passage.words for passage in sizes[-1].test}
     assert sum(len(words) > 100 for words in shared) == (name == "essays")
 
 
 def test_conll_has_its_published_sentences_and_a_cut_keeps_documents_whole():
     full, cut = real("conll2003", "full"), real("conll2003", "21k")
-    assert [len(own) for own in (full.train, full.dev, full.test)] == [14041, 3250, 3453]
-    kept = {own.document for own in cut.train}
-    assert cut.train == [own for own in full.train if own.document in kept]
-    assert 21000 <= sum(len(own.words) for own in cut.train) < 22500
+    assert [len(split) for split in (full.train, full.dev, full.test)] == [14041, 3250, 3453]
+    kept = {passage.document for passage in cut.train}
+    assert cut.train == [passage for passage in full.train if passage.document in kept]
+    assert 21000 <= sum(len(passage.words) for passage in cut.train) < 22500
 
 
 def test_an_evaluation_keeps_enough_to_score_any_resample_and_no_word():
@@ -86,15 +128,15 @@ def test_an_evaluation_keeps_enough_to_score_any_resample_and_no_word():
     weights = [2, 0, 1, 1]
     gold, found = (
         [list(row) for row, weight in zip(rows, weights, strict=True) for _ in range(weight)]
-        for rows in ([own.tags for own in TOWN.test], predicted)
+        for rows in ([passage.tags for passage in TOWN.test], predicted)
     )
     by_tag = f1_score(np.concatenate(gold), np.concatenate(found), average="macro")
     assert evaluation.rescored(np.array([weights], float), "span_f1") == pytest.approx([seqeval_f1(gold, found)])
     assert evaluation.rescored(np.array([weights], float), "tag_f1") == pytest.approx([by_tag])
-    assert evaluation.spans() == find_spans([tag for own in predicted for tag in own])
+    assert evaluation.spans() == find_spans([tag for tags in predicted for tag in tags])
     assert max(TOWN.test[0].words, key=len) not in evaluation.model_dump_json()
 
-    perfect = evaluate_tags(TOWN, "test", [own.tags for own in TOWN.test])
+    perfect = evaluate_tags(TOWN, "test", [passage.tags for passage in TOWN.test])
     assert interval([evaluation]).value == pytest.approx(evaluation.scores["span_f1"], abs=1e-6)
     assert paired_test([perfect], [evaluation]).low > 0
 

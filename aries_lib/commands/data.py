@@ -1,25 +1,31 @@
 """`aries data`: the corpora, and their pairs."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from aries_lib.commands.shared import Output, note, write_csv
+from aries_lib.commands.shared import CSV_SUFFIXES, Output, note, write_csv
 from aries_lib.errors import AriesError
 from aries_lib.io.spreadsheet import guard
+from aries_lib.io.writing import check_output
+from aries_lib.labels import LABELS
+
+_MOST_NOTES = 30
 
 
 def status() -> None:
     """Show which corpora and word vectors are there, and whether they are whole."""
-    from aries_lib.corpora.registry import SAMPLES
-    from aries_lib.corpora.resources import resources
-    from aries_lib.corpora.status import resource_status
+    from aries_lib.corpora.registry import SAMPLES, all_entries
+    from aries_lib.corpora.status import entry_status
     from aries_lib.corpora.store import data_folder
 
     typer.echo(f"ARIES_DATA is {data_folder()}")
-    for name, resource in resources().items():
-        typer.echo("{:11}{:9}{}".format(name, *resource_status(resource)))
+    for name, entry in all_entries().items():
+        state, details = entry_status(entry)
+        typer.echo(f"{name:10} {state:9}{details}")
     typer.echo(f"Built in, model-written and model-labelled: {', '.join(SAMPLES)}")
 
 
@@ -30,7 +36,8 @@ def fetch(
     """Download corpora and word vectors, and verify them."""
     from aries_lib.corpora.download import fetch_named
 
-    raise typer.Exit(int(not fetch_named(names, force, typer.echo, note)))
+    if not fetch_named(names, force, typer.echo, note):
+        raise typer.Exit(1)
 
 
 def pairs(
@@ -43,19 +50,49 @@ def pairs(
     ] = False,
 ) -> None:
     """Write a corpus's labelled pairs and their splits."""
+    from aries_lib.corpora.formats.pair_table import EXPORT_COLUMNS
     from aries_lib.relations import load_pairs
 
-    if output and output.exists() and Path(source).exists() and output.samefile(source):
-        raise AriesError(f"{output} is the file being read. Give -o another name.")
+    if output:
+        _check_export(source, output)
     corpus = load_pairs(source, split)
+    _print_notes(corpus.notes)
     if matched and not corpus.has_positions:
         raise AriesError(f"{source} has no positions, and so no distance-matched set. Leave out --matched.")
-    if len(corpus.left_out):
-        typer.echo(f"Left out, for giving one pair two labels: {', '.join(corpus.left_out['id'].unique())}", err=True)
-    columns = ["id", "document", "split", "premise", "conclusion", "label"]
-    table = (corpus.matched if matched else corpus.pairs)[columns]
+    table = (corpus.matched if matched else corpus.pairs)[EXPORT_COLUMNS]
+    note(_counts_table(table["split"], table["label"]))
     if not verbatim and (risky := sum(guard(cell) != cell for cell in table.to_numpy().flat)):
-        typer.echo(
-            f"Cells that got an apostrophe, lest a spreadsheet run them: {risky}. --verbatim omits it.", err=True
+        note(f"Cells that got an apostrophe, lest a spreadsheet run them: {risky}. --verbatim omits it.")
+    write_csv(output, EXPORT_COLUMNS, table.itertuples(index=False), guarded=not verbatim)
+
+
+def _check_export(source: str, output: Path) -> None:
+    from aries_lib.corpora.formats import would_become_corpus
+    from aries_lib.corpora.registry import CORPORA, SAMPLES
+    from aries_lib.corpora.store import source_files
+
+    check_output(output, CSV_SUFFIXES, reading=source_files(source))
+    if source not in (*CORPORA, *SAMPLES) and would_become_corpus(output, Path(source)):
+        raise AriesError(
+            f"{output} could not be told from the corpus in {source}. Give -o a place outside that folder."
         )
-    write_csv(output, columns, table.itertuples(index=False), guarded=not verbatim)
+
+
+def _print_notes(notes: list[str]) -> None:
+    """The last notes are about the whole corpus, so it is those in the middle that are cut."""
+    if len(notes) > _MOST_NOTES:
+        half = _MOST_NOTES // 2
+        notes = [*notes[:half], f"... and {len(notes) - 2 * half:,} more ...", *notes[-half:]]
+    for text in notes:
+        note(text)
+
+
+def _counts_table(splits: Iterable[str], labels: Iterable[str]) -> str:
+    counts: Counter[tuple[str, str]] = Counter()
+    for split, label in zip(splits, labels, strict=True):
+        counts.update([(split, label), (split, "all"), ("all", label), ("all", "all")])
+    columns = [*(label for label in LABELS if counts["all", label]), "all"]
+    lines = [f"{'pairs':5}" + "".join(f"{column:>11}" for column in columns)]
+    for split in ("train", "dev", "test", "all"):
+        lines.append(f"{split:5}" + "".join(f"{counts[split, column]:11,}" for column in columns))
+    return "\n".join(lines)

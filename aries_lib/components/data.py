@@ -10,6 +10,7 @@ from typing import Literal
 
 from aries_lib.corpora.document import Passage
 from aries_lib.corpora.registry import ARGUMENT_CORPORA, FULL, SAMPLES, SIZES, TAGGED
+from aries_lib.corpora.sharing import SHARED_UNIT_WORDS
 from aries_lib.corpora.tagged import load_passages
 from aries_lib.draws import draw
 from aries_lib.errors import AriesError
@@ -18,10 +19,28 @@ from aries_lib.labels import IGNORE, OUTSIDE
 from aries_lib.metrics.span_evaluation import SpanEvaluation, evaluate_spans
 from aries_lib.metrics.spans import find_spans, span_tags
 
+# A longer document would carry the smallest size far past its name, so it is cut between its passages.
+_LONG_DOCUMENT_WORDS = 2 * min(SIZES.values())
+
 
 @dataclass(frozen=True, eq=False)
 class ComponentData:
-    """`tags` are those that a tagger can give: O, and B and I for each type in the training passages."""
+    """A corpus as passages of tagged words. A passage has a `document`, `words`, and `tags` in IOB2.
+
+    Args:
+        name: The corpus's name, or its path.
+        size: The size that the training split was cut to.
+        tags: Those that a tagger can give: O, and B and I for each type in the training passages.
+        fingerprint: A digest of the three splits.
+        train: The training passages.
+        dev: The development passages.
+        test: The test passages.
+        repeated: How many passages of a user's folder were kept out of training, since dev or test has them too.
+
+    Example:
+        >>> load_tagged("sample-town", "full").tags
+        ('O', 'B-Claim', 'I-Claim', 'B-Premise', 'I-Premise')
+    """
 
     name: str
     size: str
@@ -30,43 +49,91 @@ class ComponentData:
     train: list[Passage] = field(repr=False)
     dev: list[Passage] = field(repr=False)
     test: list[Passage] = field(repr=False)
+    repeated: int = 0
 
 
 def load_tagged(source: str | Path, size: str = "21k") -> ComponentData:
-    """A corpus name or a folder of CoNLL files. `size` is 1k, 6k, 12k or 21k training words, or full."""
+    """Read a corpus of tagged words.
+
+    Args:
+        source: A corpus's name, or the path of a folder with train, dev and test files in CoNLL format.
+        size: The number of training words: "1k", "6k", "12k", "21k" or "full".
+
+    Returns:
+        The three splits, with all that describes them.
+
+    Example:
+        >>> data = load_tagged("sample-town", "full")
+        >>> len(data.train), len(data.dev), len(data.test)
+        (14, 2, 4)
+    """
     name = str(source)
-    mapping = {} if name in TAGGED or name in SAMPLES else read_mapping(Path(name))
-    return build_tagged(name, size, load_passages(name, size), mapping)
+    passages = load_passages(name, size)
+    if name in TAGGED or name in SAMPLES:
+        return build_tagged(name, size, passages, {})
+    train = _not_held_out(passages)
+    data = build_tagged(name, size, passages | {"train": train}, read_mapping(Path(name)))
+    return replace(data, repeated=len(passages["train"]) - len(train))
 
 
 def build_tagged(
     name: str, size: str, passages: Mapping[str, Sequence[Passage]], mapping: LabelMapping
 ) -> ComponentData:
     """`mapping` renames types, or takes them away by mapping them to O."""
-    splits = {split: [_in_iob2(one, mapping) for one in own] for split, own in passages.items()}
+    splits = {split: [_in_iob2(passage, mapping) for passage in passages[split]] for split in passages}
     if name not in ARGUMENT_CORPORA and size != FULL:
         splits["train"] = _cut(splits["train"], SIZES[size])
     suffixes = sorted({tag[1:] for passage in splits["train"] for tag in passage.tags if tag != OUTSIDE})
     if not suffixes:
         raise AriesError(f"{name} has no span in its training words at size {size}. Take a larger size, or tag some.")
-    rows = [[(own.document, own.words, own.tags) for own in passages] for passages in splits.values()]
+    rows = [[(passage.document, passage.words, passage.tags) for passage in splits[split]] for split in splits]
     return ComponentData(
         name=name,
         size=size,
         tags=(OUTSIDE, *(place + suffix for suffix in suffixes for place in "BI")),
-        fingerprint=hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16],
-        **splits,
+        fingerprint=_digest(rows),
+        train=splits["train"],
+        dev=splits["dev"],
+        test=splits["test"],
     )
 
 
 def evaluate_tags(
     data: ComponentData, subset: Literal["dev", "test"], predicted: Sequence[Sequence[str]]
 ) -> SpanEvaluation:
-    """Score `predicted`, which has a list of tags for each passage of that split."""
+    """Score a tagger's tags for one split.
+
+    Args:
+        data: The corpus.
+        subset: "dev" or "test".
+        predicted: A list of tags for each passage of that split.
+
+    Returns:
+        The scores, and what an interval or a paired test needs. It holds no word.
+
+    Example:
+        >>> data = load_tagged("sample-town", "full")
+        >>> evaluate_tags(data, "test", [passage.tags for passage in data.test]).scores["span_f1"]
+        1.0
+    """
     passages: list[Passage] = getattr(data, subset)
-    documents, gold = [own.document for own in passages], [own.tags for own in passages]
-    words = hashlib.sha256(json.dumps([own.words for own in passages]).encode()).hexdigest()[:16]
-    return evaluate_spans(data.name, subset, words, documents, gold, predicted)
+    documents = [passage.document for passage in passages]
+    gold = [passage.tags for passage in passages]
+    words_digest = _digest([passage.words for passage in passages])
+    return evaluate_spans(data.name, subset, words_digest, documents, gold, predicted)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def _not_held_out(passages: Mapping[str, list[Passage]]) -> list[Passage]:
+    """The training passages that dev and test lack. Short ones recur by chance, and stay."""
+    held_out = {passage.words for split in ("dev", "test") for passage in passages[split]}
+    train = passages["train"]
+    kept = [passage for passage in train if len(passage.words) < SHARED_UNIT_WORDS or passage.words not in held_out]
+    # Scoring the whole training file is a deliberate check that a tagger can fit it.
+    return train if all(passage.words in held_out for passage in train) else kept
 
 
 def _in_iob2(passage: Passage, mapping: LabelMapping) -> Passage:
@@ -78,12 +145,23 @@ def _in_iob2(passage: Passage, mapping: LabelMapping) -> Passage:
 
 def _cut(passages: Sequence[Passage], words: int) -> list[Passage]:
     """Whole documents in a fixed random order, until there are that many words. A size holds every smaller one."""
-    lengths: Counter[str] = Counter()
+    document_words: Counter[str] = Counter()
     for passage in passages:
-        lengths[passage.document] += len(passage.words)
+        document_words[passage.document] += len(passage.words)
+    passage_counts = Counter(passage.document for passage in passages)
+    long = {name for name, size in document_words.items() if size > _LONG_DOCUMENT_WORDS and passage_counts[name] > 1}
+    pieces = [
+        f"{passage.document}:{number}" if passage.document in long else passage.document
+        for number, passage in enumerate(passages)
+    ]
+    piece_words: Counter[str] = Counter()
+    for piece, passage in zip(pieces, passages, strict=True):
+        piece_words[piece] += len(passage.words)
+
     kept, total = set(), 0
-    for document in sorted(lengths, key=lambda name: draw("cut", name)):
-        if total < words:
-            kept.add(document)
-            total += lengths[document]
-    return [passage for passage in passages if passage.document in kept]
+    for piece in sorted(piece_words, key=lambda name: draw("cut", name)):
+        if total >= words:
+            break
+        kept.add(piece)
+        total += piece_words[piece]
+    return [passage for piece, passage in zip(pieces, passages, strict=True) if piece in kept]

@@ -26,21 +26,25 @@ def unpack(archive: Path, folder: Path, keep: str = "") -> None:
         try:
             with zipfile.ZipFile(source) as opened:
                 members = [member for member in opened.infolist() if not member.is_dir()]
-                size, files = size + sum(member.file_size for member in members), files + len(members)
+                size += sum(member.file_size for member in members)
+                files += len(members)
                 if size > MAX_BYTES or files > MAX_FILES:
                     raise AriesError(f"{source.name} unpacks to over {MAX_BYTES:,} bytes or {MAX_FILES:,} files.")
-                names = [_inside(source, member.filename) for member in members]
-                kept = [keep != "" and name.match(keep) for name in names]
-                for member, name, wanted in zip(members, names, kept, strict=True):
-                    if wanted or not any(kept):
-                        (target / name).parent.mkdir(parents=True, exist_ok=True)
-                        with opened.open(member) as packed, (target / name).open("wb") as out:
-                            shutil.copyfileobj(packed, out)
+                _extract(opened, {_inside(source, member.filename): member for member in members}, target, keep)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise AriesError(f"{source.name} is not a readable zip file ({error}).") from None
         inner = [path for path in find_files(target, "*.zip") if path not in seen]
         seen.update(inner)
         waiting += [(path, path.parent, depth + 1) for path in inner]
+
+
+def _extract(opened: zipfile.ZipFile, members: dict[PurePosixPath, zipfile.ZipInfo], target: Path, keep: str) -> None:
+    """If nothing matches `keep`, the files are elsewhere, perhaps in an inner zip, and all is extracted."""
+    matching = [name for name in members if keep and name.match(keep)]
+    for name in matching or members:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        with opened.open(members[name]) as packed, (target / name).open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
 
 
 def _inside(archive: Path, member: str) -> PurePosixPath:

@@ -1,7 +1,7 @@
 """The one document type that every reader produces."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 from aries_lib.labels import IGNORE, NEUTRAL
@@ -9,7 +9,22 @@ from aries_lib.labels import IGNORE, NEUTRAL
 
 @dataclass(frozen=True)
 class Unit:
-    """An argumentative unit. `spans` are its pieces in the document's text, as character offsets."""
+    """An argumentative unit: a claim, a premise or the like.
+
+    Args:
+        id: Its name, which no other unit of the document has.
+        text: Its words.
+        spans: Its pieces in the document's text, as character offsets. Empty if the document has no text.
+        kind: What the corpus calls it, such as "claim".
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> document = load_documents("sample-town")[0]
+        >>> unit = document.units[0]
+        >>> start, end = unit.spans[0]
+        >>> document.text[start:end] == unit.text
+        True
+    """
 
     id: str
     text: str
@@ -19,7 +34,20 @@ class Unit:
 
 @dataclass(frozen=True)
 class Link:
-    """A labelled pair of unit ids. Only a pair table gives it an `id` or a `split` of its own."""
+    """A labelled pair of units.
+
+    Args:
+        premise: The id of the unit that supports or attacks.
+        conclusion: The id of the unit that it bears on.
+        label: "inference", "conflict" or "related". A list of pairs also has "neutral".
+        id: The row's id, in a list of pairs.
+        split: The row's split, in a table that gives one.
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> sorted({link.label for link in load_documents("sample-town")[0].links})
+        ['conflict', 'inference']
+    """
 
     premise: str
     conclusion: str
@@ -32,9 +60,22 @@ class Link:
 class Document:
     """Units in reading order, and the links between them.
 
-    `text` is None where the source is a list of pairs: then units have no positions, and the links
-    include the source's own neutral pairs. `otherwise_related` holds the pairs of units that are
-    related without being a link (a rephrase, an undercut), and so may never be drawn as neutral.
+    Args:
+        id: Its name, which no other document of the corpus has.
+        text: The running text. It is None if the source has none, and then the units have no positions.
+        units: The units, in the order of the text.
+        links: The labelled pairs of units.
+        otherwise_related: The pairs of unit ids that are related without being a link, such as a rephrase or an
+            undercut. They are never drawn as neutral.
+        lists_pairs: Whether the source is a list of pairs. Its links then include its own neutral pairs, and none
+            are drawn.
+        notes: What the reader passed over or could not find, in words.
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> document = load_documents("sample-town")[0]
+        >>> len(document.units), len(document.links)
+        (5, 4)
     """
 
     id: str
@@ -42,21 +83,39 @@ class Document:
     units: tuple[Unit, ...]
     links: tuple[Link, ...]
     otherwise_related: frozenset[frozenset[str]] = frozenset()
+    lists_pairs: bool = False
+    notes: tuple[str, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """What a tagger reads at once: a sentence, or a whole document where the file marks no sentences."""
+
+    document: str
+    words: tuple[str, ...]
+    tags: tuple[str, ...]
 
 
 def build_document(
-    name: str, text: str, units: Iterable[Unit], links: Iterable[Link], kin: Iterable[Iterable[str]] = ()
+    name: str,
+    text: str | None,
+    units: Iterable[Unit],
+    links: Iterable[Link],
+    kin: Iterable[Iterable[str]] = (),
+    notes: Iterable[str] = (),
 ) -> Document:
     """Order the units, drop self-links and repeats, and relate all units within each group of `kin`."""
     links = list(links)
-    kin = [*kin, *((link.premise, link.conclusion) for link in links if link.label == IGNORE)]
-    links = [link for link in links if link.label not in (IGNORE, NEUTRAL)]
+    ignored = [(link.premise, link.conclusion) for link in links if link.label == IGNORE]
+    kept = [link for link in links if link.label not in (IGNORE, NEUTRAL) and link.premise != link.conclusion]
+    related = [ends for group in (*kin, *ignored) for ends in combinations(set(group), 2)]
     return Document(
         id=name,
         text=text,
         units=tuple(sorted(units, key=lambda unit: (unit.spans, unit.id))),
-        links=tuple(dict.fromkeys(link for link in links if link.premise != link.conclusion)),
-        otherwise_related=frozenset(frozenset(two) for group in kin for two in combinations(set(group), 2)),
+        links=tuple(dict.fromkeys(kept)),
+        otherwise_related=frozenset(map(frozenset, related)),
+        notes=tuple(notes),
     )
 
 
@@ -68,12 +127,3 @@ def lay_out(texts: Iterable[tuple[str, str]]) -> tuple[str, dict[str, tuple[int,
         spans[name] = (start, start + len(text))
         start += len(text) + 1
     return " ".join(pieces), spans
-
-
-@dataclass(frozen=True)
-class Passage:
-    """What a tagger reads at once: a sentence, or a whole document where the file marks no sentences."""
-
-    document: str
-    words: tuple[str, ...]
-    tags: tuple[str, ...]

@@ -1,4 +1,7 @@
-"""Every corpus of the study. Adding one is one entry in CORPORA."""
+"""Everything that `aries data` knows by name: what it is, where it comes from, and what a whole copy holds.
+
+A new corpus is one entry: in CORPORA if it has relations, and in TAGGED if it has tagged words.
+"""
 
 from dataclasses import dataclass
 
@@ -6,31 +9,83 @@ from aries_lib.corpora import formats
 from aries_lib.labels import CONFLICT, INFERENCE, NEUTRAL, RELATED
 
 
-@dataclass(frozen=True)
-class Corpus:
-    """`documents` and `links` are what a complete copy parses to: a download is verified by them.
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """`url` is an archive; or with `url_files`, the address that those are under; or empty, if users bring a copy.
 
-    `folder` is the name of the folder, at any depth, that holds the files to read. `url` is an archive,
-    or with `url_files`, the address that those files are under.
+    `mirrors` are further addresses of the same kind, tried in turn.
     """
 
     name: str
     title: str
-    domain: str
     credit: str
     licence: str
+    url: str = ""
+    mirrors: tuple[str, ...] = ()
+    url_files: tuple[str, ...] = ()
+
+    @property
+    def home(self) -> str:
+        """Its folder under ARIES_DATA."""
+        return self.name
+
+    @property
+    def kept_files(self) -> str:
+        """A pattern for the files to unpack from its archive. Empty for all."""
+        return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus(Entry):
+    """A corpus of relations. `documents` and `links` are what a whole copy parses to.
+
+    `folder` is the name of the folder, at any depth, that holds the files to read.
+    """
+
+    domain: str
     format: formats.Format
-    url: str
     documents: int
     links: dict[str, int]
     folder: str = ""
-    url_files: tuple[str, ...] = ()
     has_positions: bool = True
+
+    @property
+    def kept_files(self) -> str:
+        return f"{self.folder}/*" if self.folder else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggedCorpus(Entry):
+    """A corpus of tagged words. `words` is what a whole copy parses to: the training words by size, dev and test."""
+
+    domain: str
+    types: tuple[str, ...]
+    words: dict[str, int]
+
+    @property
+    def home(self) -> str:
+        return SCHULZ if self.name in ARGUMENT_CORPORA else self.name
+
+    @property
+    def kept_files(self) -> str:
+        return "dataSplits/*k/*/*.txt" if self.name in ARGUMENT_CORPORA else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PretrainedFiles(Entry):
+    """Word vectors or weights that the taggers read. A whole copy has a file for each of the `patterns`."""
+
+    patterns: tuple[str, ...]
+
+    @property
+    def kept_files(self) -> str:
+        return self.patterns[0]
 
 
 _NO_LICENCE = "none stated; ask its authors before you redistribute it"
 # AIFdb's own copies change over time, so these come from a pinned mirror.
 _ARGUEBASE = "https://github.com/recap-utr/arguebase-public/archive/807123a3d5033cd5099ac7cf638b8e1936887b69.zip"
+_ABSTRCT_COMMIT = "f856f1ca7514caa4094194b5623e84c159d9bf1d"
 
 CORPORA = {
     corpus.name: corpus
@@ -54,7 +109,10 @@ CORPORA = {
             credit="Stab and Gurevych 2017",
             licence="research use; no redistribution",
             format=formats.BRAT,
-            url="https://tudatalib.ulb.tu-darmstadt.de/bitstream/handle/tudatalib/2422/ArgumentAnnotatedEssays-2.0.zip",
+            url="https://tudatalib.ulb.tu-darmstadt.de/bitstreams/1ae1718d-7e65-42ba-9e84-dbf52fe92f56/download",
+            mirrors=(
+                "https://tudatalib.ulb.tu-darmstadt.de/bitstream/handle/tudatalib/2422/ArgumentAnnotatedEssays-2.0.zip",
+            ),
             documents=402,
             links={INFERENCE: 4841, CONFLICT: 497},
         ),
@@ -100,7 +158,7 @@ CORPORA = {
             credit="Mayer, Cabrio and Villata 2020",
             licence="CC BY-NC-SA 4.0",
             format=formats.BRAT,
-            url="https://gitlab.com/tomaye/abstrct/-/archive/master/abstrct-master.zip",
+            url=f"https://gitlab.com/tomaye/abstrct/-/archive/{_ABSTRCT_COMMIT}/abstrct-{_ABSTRCT_COMMIT}.zip",
             documents=669,
             links={INFERENCE: 2288, CONFLICT: 344},
         ),
@@ -144,7 +202,9 @@ CORPORA = {
 }
 # It is in neither paper, and is kept for one last test of the transferring system.
 UNSEEN = "mtc2"
-ARIES_CORPORA = tuple(name for name in CORPORA if name != UNSEEN)
+# The two papers' corpora are named one by one, so that a new entry does not enter the book's means.
+ARIES_CORPORA = ("mtc", "aaec", "cdcp", "acsp", "amp", "abstrct", "us2016", "qt30")
+ARGUMENT_CORPORA = ("var", "wiki", "news", "essays", "web", "hotel")
 
 # Model-written and model-labelled. They show the method, and are never a finding.
 SAMPLES = ("sample-town", "sample-health", "sample-school")
@@ -154,76 +214,100 @@ SIZES = {"1k": 1000, "6k": 6000, "12k": 12000, "21k": 21000}
 SCHULZ, CONLL = "schulz", "conll2003"
 
 
-@dataclass(frozen=True)
-class TaggedCorpus:
-    """`words` is what a complete copy parses to: each size's training words, then those of dev and test."""
-
-    name: str
-    domain: str
-    credit: str
-    types: tuple[str, ...]
-    words: dict[str, int]
-    folder: str = SCHULZ
-
-
-def _words(*counts: int) -> dict[str, int]:
-    return dict(zip([*SIZES, "dev", "test"], counts, strict=True))
+def _split_by_schulz(name: str, domain: str, credit: str, types: str, words: tuple[int, ...]) -> TaggedCorpus:
+    return TaggedCorpus(
+        name=name,
+        title=f"{domain}, as split by Schulz et al. 2018",
+        domain=domain,
+        credit=credit,
+        licence="Apache-2.0 for the splits; cite the source corpus too",
+        url="https://github.com/UKPLab/naacl18-multitask_argument_mining/archive/ccc339adcfa09b157d5a76b00f5012977373d1fa.zip",
+        types=tuple(types.split()),
+        words=dict(zip([*SIZES, "dev", "test"], words, strict=True)),
+    )
 
 
-_TWO_TYPES = ("Claim", "Premise")
 TAGGED = {
     corpus.name: corpus
     for corpus in (
-        TaggedCorpus(
-            "var",
-            "editorials, official documents and discussion boards",
-            "Reed et al. 2008",
-            _TWO_TYPES,
-            _words(1179, 6525, 12137, 21084, 9392, 29907),
+        _split_by_schulz(
+            name="var",
+            domain="editorials, official documents and discussion boards",
+            credit="Reed et al. 2008",
+            types="Claim Premise",
+            words=(1179, 6525, 12137, 21084, 9392, 29907),
+        ),
+        _split_by_schulz(
+            name="wiki",
+            domain="Wikipedia discussions",
+            credit="Biran and Rambow 2011",
+            types="Claim Premise",
+            words=(1186, 6642, 15370, 21066, 9386, 158614),
+        ),
+        _split_by_schulz(
+            name="news",
+            domain="comments on news",
+            credit="Habernal et al. 2017",
+            types="Premise",
+            words=(1058, 5957, 11997, 21031, 9051, 179377),
+        ),
+        _split_by_schulz(
+            name="essays",
+            domain="student essays",
+            credit="Stab and Gurevych 2017",
+            types="Claim MajorClaim Premise",
+            words=(1143, 6025, 12267, 21013, 9019, 117239),
+        ),
+        _split_by_schulz(
+            name="web",
+            domain="web discourse",
+            credit="Habernal and Gurevych 2017",
+            types="Backing Claim Premise Rebuttal Refutation",
+            words=(1456, 6171, 12075, 21542, 9660, 53615),
+        ),
+        _split_by_schulz(
+            name="hotel",
+            domain="hotel reviews",
+            credit="Liu et al. 2017",
+            types="Background Claim Implicit_Premise Major_Claim Premise Recommendation",
+            words=(1174, 6175, 12357, 21042, 9754, 5265),
         ),
         TaggedCorpus(
-            "wiki",
-            "Wikipedia discussions",
-            "Biran and Rambow 2011",
-            _TWO_TYPES,
-            _words(1186, 6642, 15370, 21066, 9386, 158614),
-        ),
-        TaggedCorpus(
-            "news",
-            "comments on news",
-            "Habernal et al. 2017",
-            ("Premise",),
-            _words(1058, 5957, 11997, 21031, 9051, 179377),
-        ),
-        TaggedCorpus(
-            "essays",
-            "student essays",
-            "Stab and Gurevych 2017",
-            ("Claim", "MajorClaim", "Premise"),
-            _words(1143, 6025, 12267, 21013, 9019, 117239),
-        ),
-        TaggedCorpus(
-            "web",
-            "web discourse",
-            "Habernal and Gurevych 2017",
-            ("Backing", "Claim", "Premise", "Rebuttal", "Refutation"),
-            _words(1456, 6171, 12075, 21542, 9660, 53615),
-        ),
-        TaggedCorpus(
-            "hotel",
-            "hotel reviews",
-            "Liu et al. 2017",
-            ("Background", "Claim", "Implicit_Premise", "Major_Claim", "Premise", "Recommendation"),
-            _words(1174, 6175, 12357, 21042, 9754, 5265),
-        ),
-        TaggedCorpus(
-            CONLL,
-            "named entities in news wire",
-            "Tjong Kim Sang and De Meulder 2003",
-            ("LOC", "MISC", "ORG", "PER"),
-            {FULL: 203621, "dev": 51362, "test": 46435},
-            folder=CONLL,
+            name=CONLL,
+            title="CoNLL-2003",
+            domain="named entities in news wire",
+            credit="Tjong Kim Sang and De Meulder 2003",
+            licence="Reuters agreement; no redistribution",
+            types=("LOC", "MISC", "ORG", "PER"),
+            words={FULL: 203621, "dev": 51362, "test": 46435},
         ),
     )
 }
-ARGUMENT_CORPORA = tuple(name for name, corpus in TAGGED.items() if corpus.folder == SCHULZ)
+
+_ELMO = "elmo_2x4096_512_2048cnn_2xhighway"
+VECTORS = {
+    files.name: files
+    for files in (
+        PretrainedFiles(
+            name="glove",
+            title="GloVe 6B, 50 dimensions",
+            credit="Pennington et al. 2014",
+            licence="PDDL",
+            url="http://nlp.stanford.edu/data/wordvecs/glove.6B.zip",
+            patterns=("glove.6B.50d.txt",),
+        ),
+        PretrainedFiles(
+            name="elmo",
+            title="ELMo's original weights",
+            credit="Peters et al. 2018",
+            licence="see AllenNLP's terms",
+            url="https://s3-us-west-2.amazonaws.com/allennlp/models/elmo/2x4096_512_2048cnn_2xhighway/",
+            url_files=(f"{_ELMO}_options.json", f"{_ELMO}_weights.hdf5"),
+            patterns=("*options.json", "*weights.hdf5"),
+        ),
+    )
+}
+
+
+def all_entries() -> dict[str, Entry]:
+    return {**CORPORA, **TAGGED, **VECTORS}

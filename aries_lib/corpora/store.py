@@ -8,10 +8,11 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from aries_lib.corpora.document import Document
-from aries_lib.corpora.formats import read_path
+from aries_lib.corpora.formats import CorpusFiles, find_corpus, read_path
 from aries_lib.corpora.formats.marked_text import SAMPLE_FOLDER, read_marked_text
 from aries_lib.corpora.registry import CORPORA, SAMPLES, Corpus
 from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.io.label_mapping import mapping_file
 
 
 def data_folder() -> Path:
@@ -27,7 +28,8 @@ def is_missing(source: str) -> bool:
     """Whether `source` names a corpus of the study that has not been fetched."""
     if source not in CORPORA:
         return False
-    return not any(next((data_folder() / source).rglob(own), None) for own in CORPORA[source].format.patterns)
+    folder = data_folder() / source
+    return not any(next(folder.rglob(pattern), None) for pattern in CORPORA[source].format.patterns)
 
 
 def check_source(source: str) -> None:
@@ -37,7 +39,18 @@ def check_source(source: str) -> None:
 
 
 def load_documents(source: str | Path) -> list[Document]:
-    """Read a corpus by its name, or a file or folder by its path."""
+    """Read a corpus into documents.
+
+    Args:
+        source: A corpus's name, or the path of a file or folder in any of the known formats.
+
+    Returns:
+        Its documents, each with its units and links.
+
+    Example:
+        >>> len(load_documents("sample-town"))
+        20
+    """
     name = str(source)
     check_source(name)
     if name in SAMPLES:
@@ -45,6 +58,17 @@ def load_documents(source: str | Path) -> list[Document]:
     if name in CORPORA and not isinstance(source, Path):
         return read_verified(CORPORA[name], data_folder() / name)
     return read_path(Path(source))
+
+
+def source_files(source: str) -> list[Path]:
+    """Every file that `load_documents` reads for this source."""
+    check_source(source)
+    if source in SAMPLES:
+        return [SAMPLE_FOLDER / f"{source}.txt"]
+    if source in CORPORA:
+        corpus = CORPORA[source]
+        return CorpusFiles(corpus.format, corpus_files(corpus, data_folder() / source)).with_texts()
+    return [*find_corpus(Path(source)).with_texts(), mapping_file(Path(source))]
 
 
 def count_links(documents: Sequence[Document]) -> dict[str, int]:
@@ -60,7 +84,8 @@ def read_verified(corpus: Corpus, folder: Path) -> list[Document]:
             "or set ARIES_DATA to the folder that holds your corpora."
         )
     documents = corpus.format.read(files, {})
-    found, expected = (len(documents), count_links(documents)), (corpus.documents, corpus.links)
+    found = (len(documents), count_links(documents))
+    expected = (corpus.documents, corpus.links)
     if found != expected:
         raise AriesError(
             f"{folder} holds {describe_counts(*found)}, but {corpus.name} has {describe_counts(*expected)}. Replace it "

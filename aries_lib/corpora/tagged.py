@@ -4,7 +4,7 @@ from pathlib import Path
 
 from aries_lib.corpora.document import Passage
 from aries_lib.corpora.formats.conll import read_splits, split_files
-from aries_lib.corpora.registry import ARGUMENT_CORPORA, FULL, SAMPLES, SCHULZ, SIZES, TAGGED, TaggedCorpus
+from aries_lib.corpora.registry import ARGUMENT_CORPORA, FULL, SAMPLES, SIZES, TAGGED, TaggedCorpus
 from aries_lib.corpora.store import data_folder, load_documents
 from aries_lib.corpora.unit_tags import tagged_units
 from aries_lib.errors import AriesError, unknown_choice
@@ -22,11 +22,14 @@ def sizes_of(source: str) -> tuple[str, ...]:
 
 
 def is_tagged_missing(source: str) -> bool:
-    return source in TAGGED and _splits_folder(TAGGED[source], "21k", data_folder() / TAGGED[source].folder) is None
+    if source not in TAGGED:
+        return False
+    corpus = TAGGED[source]
+    return _splits_folder(corpus, "21k", data_folder() / corpus.home) is None
 
 
 def _splits_folder(corpus: TaggedCorpus, size: str, folder: Path) -> Path | None:
-    if corpus.folder == SCHULZ:
+    if corpus.name in ARGUMENT_CORPORA:
         found = (path for path in sorted(folder.rglob(f"{size}/{corpus.name}")) if "__MACOSX" not in path.parts)
         return next(found, None)
     return folder if any(split_files(folder).values()) else None
@@ -52,9 +55,9 @@ def load_passages(source: str, size: str) -> dict[str, list[Passage]]:
     if size not in sizes_of(source):
         raise unknown_choice(f"size of {source}", size, sizes_of(source))
     if source in TAGGED:
-        return read_tagged(TAGGED[source], size, data_folder() / TAGGED[source].folder)
+        return read_tagged(TAGGED[source], size, data_folder() / TAGGED[source].home)
     if source in SAMPLES:
         passages = list(map(tagged_units, load_documents(source)))
-        dev, test = len(passages) * 7 // 10, len(passages) * 8 // 10
-        return {"train": passages[:dev], "dev": passages[dev:test], "test": passages[test:]}
+        dev_start, test_start = len(passages) * 7 // 10, len(passages) * 8 // 10
+        return {"train": passages[:dev_start], "dev": passages[dev_start:test_start], "test": passages[test_start:]}
     return read_splits(Path(source))

@@ -17,18 +17,23 @@ def unit_type(unit: Unit) -> str:
 def tagged_units(document: Document) -> Passage:
     """A unit in pieces is tagged from its first word to its last. Of units that overlap, the first is tagged."""
     words = list(WORD.finditer(document.text or ""))
-    starts, tags, done = [word.start() for word in words], [OUTSIDE] * len(words), 0
+    word_starts = [word.start() for word in words]
+    tags = [OUTSIDE] * len(words)
+    tagged_until = 0
     for unit in document.units:
-        first, end = bisect_left(starts, unit.spans[0][0]), bisect_left(starts, unit.spans[-1][1])
-        if done <= first < end:
-            tags[first:end] = [f"B-{unit_type(unit)}", *[f"I-{unit_type(unit)}"] * (end - first - 1)]
-            done = end
+        first = bisect_left(word_starts, unit.spans[0][0])
+        end = bisect_left(word_starts, unit.spans[-1][1])
+        if tagged_until <= first < end:
+            tags[first:end] = [f"I-{unit_type(unit)}"] * (end - first)
+            tags[first] = f"B-{unit_type(unit)}"
+            tagged_until = end
     return Passage(document.id, tuple(word[0] for word in words), tuple(tags))
 
 
 def units_at(text: str, spans: Sequence[tuple[int, int, str]]) -> list[Unit]:
     """The units of a text, from spans of its words."""
-    words, units = list(WORD.finditer(text)), []
+    words = list(WORD.finditer(text))
+    units = []
     for number, (first, end, kind) in enumerate(spans, 1):
         start, stop = words[first].start(), words[end - 1].end()
         units.append(Unit(str(number), " ".join(text[start:stop].split()), ((start, stop),), kind))

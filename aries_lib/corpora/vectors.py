@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from aries_lib.corpora.registry import VECTORS
 from aries_lib.corpora.store import data_folder
 from aries_lib.errors import AriesError
 from aries_lib.io.reading import find_files, read_lines
 
-PATTERNS = {"glove": ("glove.6B.50d.txt",), "elmo": ("*options.json", "*weights.hdf5")}
+PATTERNS = {name: files.patterns for name, files in VECTORS.items()}
+_GLOVE_WORDS, _GLOVE_WIDTH = 400_000, 50
 
 
 def vector_files(name: str, folder: Path | None = None) -> list[Path]:
@@ -36,10 +38,14 @@ def elmo_files() -> tuple[Path, Path]:
 
 def read_glove(path: Path) -> tuple[Callable[[str], NDArray[np.float32]], int]:
     """A look-up, which gives zeros for an unknown word, and the vectors' width. Lines are parsed when asked for."""
-    lines = {word: (number, rest) for number, line in read_lines(path) for word, _, rest in [line.partition(" ")]}
+    lines = {}
+    for number, line in read_lines(path):
+        word, _, rest = line.partition(" ")
+        lines[word] = (number, rest)
     if not lines:
         raise AriesError(f"{path} is empty. Get it again with `aries data fetch --force glove`.")
-    width = len(next(iter(lines.values()))[1].split())
+    _, first_vector = next(iter(lines.values()))
+    width = len(first_vector.split())
 
     def lookup(word: str) -> NDArray[np.float32]:
         if word not in lines:
@@ -53,3 +59,30 @@ def read_glove(path: Path) -> tuple[Callable[[str], NDArray[np.float32]], int]:
             ) from None
 
     return lookup, width
+
+
+def verify_vectors(name: str, folder: Path) -> str:
+    """Describe the copy in `folder`, or raise AriesError if it is not whole."""
+    paths = vector_files(name, folder)
+    if not paths:
+        raise AriesError(f"{' and '.join(PATTERNS[name])} is not in {folder}.")
+    return _verify_glove(paths[0]) if name == "glove" else _verify_elmo(paths[1])
+
+
+def _verify_glove(path: Path) -> str:
+    with path.open("rb") as file:
+        words = sum(1 for _ in file)
+    _, width = read_glove(path)
+    if (words, width) != (_GLOVE_WORDS, _GLOVE_WIDTH):
+        raise AriesError(f"{path} is not whole: it has {words:,} lines. Run `aries data fetch --force glove`.")
+    return f"{words:,} words, {width} dimensions"
+
+
+def _verify_elmo(weights: Path) -> str:
+    import h5py
+
+    try:
+        with h5py.File(weights, "r") as file:
+            return f"{file['CNN_proj/b_proj'].size} dimensions in each direction"
+    except (OSError, KeyError):
+        raise AriesError(f"{weights} is not ELMo's weights. Run `aries data fetch --force elmo`.") from None

@@ -1,6 +1,6 @@
 """labels.yml: what a corpus's own labels mean. It lies in the corpus's folder, or beside its file."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -15,9 +15,23 @@ LabelMapping = Mapping[str, str]
 _MOST_LISTED = 50
 
 
+class UnknownLabelsError(AriesError):
+    """Keeps what it reports, so that the unknown labels of many files can be reported together."""
+
+    def __init__(
+        self, message: str, found: Sequence[tuple[str, str]] = (), known: Sequence[str] = (), kind: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.found, self.known, self.kind = found, known, kind
+
+
+def mapping_file(source: Path) -> Path:
+    return (source if source.is_dir() else source.parent) / FILE_NAME
+
+
 def read_mapping(source: Path, allowed: Collection[str] = ()) -> dict[str, str]:
     """Keys are in lower case, and so are the values if only some are `allowed`. Empty if there is no such file."""
-    path = (source if source.is_dir() else source.parent) / FILE_NAME
+    path = mapping_file(source)
     if not path.is_file():
         return {}
     try:
@@ -25,24 +39,35 @@ def read_mapping(source: Path, allowed: Collection[str] = ()) -> dict[str, str]:
         root = yaml.compose(read_text(path), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise AriesError(f"{path}: not valid YAML. Mend it: {' '.join(str(error).split())}") from None
-    if root and not isinstance(root, yaml.MappingNode):
+    if root is None:
+        return {}
+    if not isinstance(root, yaml.MappingNode):
         raise AriesError(f"{path}: write a line for each of your labels, as in 'pro: inference'.")
     mapping: dict[str, str] = {}
-    for key, value in root.value if root else []:
+    meanings = []
+    for key, value in root.value:
         place = f"{path}, line {key.start_mark.line + 1}"
-        if not all(isinstance(own, yaml.ScalarNode) and own.value.strip() for own in (key, value)):
+        if not all(isinstance(node, yaml.ScalarNode) and node.value.strip() for node in (key, value)):
             raise AriesError(f"{place}: write one label on each side, as in 'pro: inference'.")
-        theirs, ours = key.value.strip().lower(), value.value.strip()
-        if theirs in mapping:
+        label, meaning = key.value.strip().lower(), value.value.strip()
+        if label in mapping:
             raise AriesError(f"{place}: {key.value!r} is mapped twice. Keep one line for it.")
-        if allowed and ours.lower() not in allowed:
-            raise AriesError(f"{place}: unknown label {ours!r}. Use one of: {', '.join(allowed)}.")
-        mapping[theirs] = ours.lower() if allowed else ours
+        mapping[label] = meaning.lower() if allowed else meaning
+        meanings.append((place, meaning))
+    if allowed:
+        check_labels(meanings, allowed, remedy="Your own label stands on the left, as in 'pro: inference'.")
     return mapping
 
 
 def relation_mapping(source: Path) -> dict[str, str]:
-    return {key: SYNONYMS.get(own, own) for key, own in read_mapping(source, [*SYNONYMS, IGNORE]).items()}
+    mapping = read_mapping(source, [*SYNONYMS, IGNORE])
+    return {label: SYNONYMS.get(meaning, meaning) for label, meaning in mapping.items()}
+
+
+def first_places(path: Path, lines: Sequence[int], cells: Sequence[str]) -> list[tuple[str, str]]:
+    """Each distinct cell of a column with the first line that has it, as `check_labels` takes them."""
+    first_lines = dict(zip(reversed(cells), reversed(lines), strict=True))
+    return [(f"{path}, line {first_lines[cell]}", cell) for cell in dict.fromkeys(cells)]
 
 
 def check_labels(
@@ -56,20 +81,20 @@ def check_labels(
         kind: What the file calls a label.
         remedy: The message's last sentence. By default it points to labels.yml.
     """
-    unknown: dict[str, str] = {}
+    unknown: dict[str, tuple[str, str]] = {}
     for place, label in found:
         if label.lower() not in known:
-            unknown.setdefault(label.lower(), f"{place}: unknown {kind} {label[:60]!r}.")
+            unknown.setdefault(label.lower(), (place, label))
     if not unknown:
         return
-    lines = list(unknown.values())[:_MOST_LISTED]
-    if len(unknown) > _MOST_LISTED:
-        lines.append(f"And {len(unknown) - _MOST_LISTED:,} more.")
+    lines = [f"{place}: unknown {kind} {label[:60]!r}." for place, label in unknown.values()]
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"And {len(lines) - _MOST_LISTED:,} more."]
     remedy = remedy or (
         f"Or say what each means in a {FILE_NAME} in the corpus's folder, with a line such as 'pro: inference'."
     )
-    listed = "\n".join(lines)
-    raise AriesError(f"{listed} Use one of: {', '.join(known)}. {remedy}")
+    message = "\n".join(lines) + f" Use one of: {', '.join(known)}. {remedy}"
+    raise UnknownLabelsError(message, list(unknown.values()), list(known), kind)
 
 
 def unknown_label(place: str, kind: str, given: str, known: Collection[str]) -> AriesError:

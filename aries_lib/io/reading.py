@@ -1,66 +1,96 @@
 """Reading files as people save them."""
 
-import codecs
 import hashlib
+import io
 import json
 import os
 import unicodedata
-from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, TextIO
+
+import chardet
 
 from aries_lib.errors import AriesError
 
 BYTE_ORDER_MARK = "\ufeff"
 MAX_FILE_BYTES = 2**30
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8"}
-
-
-def _encoding(path: Path) -> str:
-    """UTF-8, UTF-16 or Windows-1252: the first that the whole file decodes in."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise AriesError(f"{path} has over {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
-        with path.open("rb") as file:
-            start = file.read(3)
-            for encoding in [name for mark, name in _MARKS.items() if start.startswith(mark)] or ["utf-8", "cp1252"]:
-                file.seek(0)
-                with suppress(UnicodeDecodeError):
-                    pieces = codecs.iterdecode(iter(lambda: file.read(2**20), b""), encoding)
-                    if not any("\0" in piece for piece in pieces):
-                        return encoding
-    except OSError as error:
-        raise AriesError(f"{path}: {error.strerror}. Check that the file is there and readable.") from None
-    raise AriesError(f"{path}: this is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+# What editors and spreadsheets save. With DOS's code pages among them, chardet misreads curly quotes in English.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("big5", "euc-jp", "gb18030", "iso8859-2", "koi8-r", "mac-roman"),
+)
+# Enough plain text to show the language, and too little to outweigh one line in another.
+_OPENING_BYTES = 100
 
 
 def read_text(path: Path, *, keep_mark: bool = False) -> str:
-    """Leaves line ends as they are."""
-    encoding = _encoding(path)
-    text = path.read_bytes().decode(encoding)
+    """Leaves line ends as they are. `keep_mark` keeps a UTF-8 byte-order mark, which offsets may count."""
+    content = _read_bytes(path)
+    text = content.decode(_encoding(path, content))
     return text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
 
 
 def open_text(path: Path) -> TextIO:
-    """For a file too large to hold: it has no byte-order mark, and every line ends in a line feed."""
-    encoding = _encoding(path)
-    return path.open(encoding={"utf-8": "utf-8-sig", "cp1252": "cp1252"}.get(encoding, "utf-16"))
+    """For a file too large to keep: it has no byte-order mark, and every line ends in a line feed."""
+    encoding = _encoding(path, _read_bytes(path))
+    return path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise AriesError(f"{path} has over {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
+        return path.read_bytes()
+    except OSError as error:
+        raise AriesError(f"{path}: {error.strerror}. Check that the file is there and readable.") from None
+
+
+def _encoding(path: Path, content: bytes) -> str:
+    evidence = _telling_lines(content)
+    detected = chardet.detect(
+        evidence, max_bytes=len(evidence), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+    )
+    encoding = detected["encoding"]
+    try:
+        if encoding and "\0" not in evidence.decode(encoding):
+            return "utf-8" if encoding == "utf-8-sig" else encoding
+    except UnicodeDecodeError:
+        pass
+    raise AriesError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
+
+
+def _telling_lines(content: bytes) -> bytes:
+    """The opening, and every later line that is not plain ASCII.
+
+    chardet weighs the letters of the first 16 kB only, however much it is given. So a long table whose only Russian
+    is in its last row would be misread if the plain rows stayed in.
+    """
+    if b"\0" in content:  # UTF-16, whose lines cannot be told apart yet
+        return content
+    lines = io.BytesIO(content)
+    return b"".join([*lines.readlines(_OPENING_BYTES), *filterfalse(bytes.isascii, lines), b"\n"])
 
 
 def saved_forms(text: str) -> list[str]:
     """The text, then what it may have been before an editor changed its mark, line ends or accents."""
-    unix = text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n")
-    bodies = text.removeprefix(BYTE_ORDER_MARK), unix, unix.replace("\n", "\r\n")
-    composed = [unicodedata.normalize(form, body) for form in ("NFC", "NFD") for body in bodies]
-    return list(
-        dict.fromkeys([text, *(mark + body for body in (*bodies, *composed) for mark in ("", BYTE_ORDER_MARK))])
-    )
+    body = text.removeprefix(BYTE_ORDER_MARK)
+    unix = unix_lines(body)
+    bodies = [body, unix, unix.replace("\n", "\r\n")]
+    bodies += [unicodedata.normalize(form, body) for form in ("NFC", "NFD") for body in bodies]
+    forms = [mark + body for body in bodies for mark in ("", BYTE_ORDER_MARK)]
+    return list(dict.fromkeys([text, *forms]))
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:
     """The numbered lines that are not blank. Unlike splitlines, this keeps U+2028 and form feeds as text."""
-    lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = unix_lines(read_text(path)).split("\n")
     return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
 
 
@@ -85,6 +115,12 @@ def find_files(folder: Path, pattern: str) -> list[Path]:
         shown = (name for name in names if not name.startswith((".", "~$")))
         found += [Path(parent, name) for name in shown if fnmatchcase(name.lower(), pattern.lower())]
     return sorted(found)
+
+
+def companion(path: Path) -> Path:
+    """The file that belongs beside an annotation under that name. Its suffix may be in capitals."""
+    shouted = path.with_suffix(path.suffix.upper())
+    return shouted if not path.exists() and shouted.exists() else path
 
 
 def files_digest(*paths: Path) -> str:

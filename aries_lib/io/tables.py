@@ -1,33 +1,63 @@
-"""Tables as spreadsheets and programs save them: CSV, TSV, JSON Lines and xlsx."""
+"""The columns of a user's table, whatever its format, and the checks on its ids and splits."""
 
-import csv
-import json
 import sys
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from aries_lib.errors import AriesError
-from aries_lib.io.reading import MAX_FILE_BYTES, open_text
+from aries_lib.io.label_mapping import check_labels, first_places
 from aries_lib.io.spreadsheet import unguard
+from aries_lib.io.table_formats import (
+    Columns,
+    NumberedCells,
+    StrayQuoteError,
+    column_names,
+    delimited_rows,
+    json_rows,
+    workbook_rows,
+)
 from aries_lib.labels import SPLIT_NAMES
 
-JSON_LINES, WORKBOOK = (".jsonl", ".ndjson"), (".xlsx",)
-SUFFIXES = (".csv", ".tsv", *JSON_LINES, *WORKBOOK)
+_JSON, _WORKBOOK = (".jsonl", ".ndjson", ".json"), (".xlsx",)
+SUFFIXES = (".csv", ".tsv", *_JSON, *_WORKBOOK)
 _REPETITIVE = ("label", "split", "document")
-_TITLE_LINES, _ROWS_AT_ONCE = 50, 500
-# Each column that is read, with the names that a file may give it. The first name that it has is taken.
-Columns = Mapping[str, Sequence[str]]
-# A line number, and the cells that start there.
-Row = tuple[int, list[str]]
-Rows = Iterator[Row]
+_ROWS_AT_ONCE = 500
 
 
 def named(*names: str) -> Columns:
+    """Columns that go by one name each."""
     return {name: (name,) for name in names}
+
+
+def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list[int], list[list[str]]]:
+    """The rows' line numbers, and the required and then the optional columns. One that is not there is all "".
+
+    Passes over title rows, empty rows and repeats of the header. Refuses an empty cell in a column that it reads.
+    """
+    wanted = {**required, **optional}
+    try:
+        return _gather(path, _rows(path, required), wanted)
+    except StrayQuoteError as fault:
+        # Many programs join cells with no quoting. If the file is no table that way either, the quote is the fault.
+        try:
+            return _gather(path, delimited_rows(path, required, standard_quotes=False), wanted)
+        except AriesError:
+            raise fault from None
+
+
+def read_header(path: Path, required: Columns) -> list[str]:
+    """The names of a table's columns, in lower case, as `read_columns` knows them."""
+    _, header = next(_rows(path, required))
+    return column_names(header)
+
+
+def has_header(path: Path, required: Columns) -> bool:
+    try:
+        return bool(read_header(path, required))
+    except AriesError:
+        return False
 
 
 def repeated_id(path: Path, name: str, line: int, first: int) -> AriesError:
@@ -39,7 +69,8 @@ def rows_by_id(path: Path, lines: Sequence[int], ids: Sequence[str]) -> dict[str
     rows = dict(zip(ids, range(len(ids)), strict=True))
     if len(rows) < len(ids):
         first = next(row for row, name in enumerate(ids) if rows[name] != row)
-        raise repeated_id(path, ids[first], lines[ids.index(ids[first], first + 1)], lines[first])
+        second = ids.index(ids[first], first + 1)
+        raise repeated_id(path, ids[first], lines[second], lines[first])
     return rows
 
 
@@ -50,30 +81,30 @@ def pair_ids(path: Path, lines: Sequence[int], cells: Sequence[str]) -> list[str
 
 def split_names(path: Path, lines: Sequence[int], cells: Sequence[str]) -> list[str]:
     """train, dev or test for each cell that is not empty."""
-    parts = {cell: SPLIT_NAMES.get(cell.lower(), "") for cell in dict.fromkeys(cells)}
-    for cell in (cell for cell, part in parts.items() if cell and not part):
-        raise AriesError(f"{path}, line {lines[cells.index(cell)]}: unknown split {cell!r}. Use train, dev or test.")
-    return list(map(parts.__getitem__, cells))
+    splits = {cell: SPLIT_NAMES.get(cell.lower(), "") for cell in dict.fromkeys(cells)}
+    if any(cell and not split for cell, split in splits.items()):
+        check_labels(first_places(path, lines, cells), SPLIT_NAMES, "split", "Each row is in train, dev or test.")
+    return list(map(splits.__getitem__, cells))
 
 
-def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list[int], list[list[str]]]:
-    """The rows' line numbers, and the required and then the optional columns. One that is not there is all "".
+def _rows(path: Path, required: Columns) -> Iterator[NumberedCells]:
+    suffix = path.suffix.lower()
+    if suffix in _JSON:
+        return json_rows(path, required)
+    if suffix in _WORKBOOK:
+        return workbook_rows(path, required)
+    return delimited_rows(path, required)
 
-    Passes over title rows, empty rows and repeats of the header. Refuses an empty cell in a column that it reads.
-    """
-    rows = _rows(path, required)
+
+def _gather(path: Path, rows: Iterator[NumberedCells], wanted: Columns) -> tuple[list[int], list[list[str]]]:
     header_line, header = next(rows)
-    names, wanted = _column_names(header), {**required, **optional}
-    places = {}
-    for key, own in wanted.items():
-        for name in [name for name in own if name in names][:1]:
-            if names.count(name) > 1:
-                raise AriesError(f"{path}, line {header_line}: two columns are called {name!r}. Rename one.")
-            places[key] = names.index(name)
+    names = column_names(header)
+    places = _places(f"{path}, line {header_line}", names, wanted)
     lines: list[int] = []
     columns: dict[str, list[str]] = {key: [] for key in places}
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        if (found := _if_plain(batch, names, places)) is None:
+        found = _plain_columns(batch, names, places)
+        if found is None:
             batch = list(_checked(path, batch, names, places))
             found = {key: [unguard(row[place].strip()) for _, row in batch] for key, place in places.items()}
         lines += map(itemgetter(0), batch)
@@ -85,18 +116,22 @@ def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list
     return lines, [columns.get(key) or [""] * len(lines) for key in wanted]
 
 
-def read_header(path: Path, required: Columns) -> list[str]:
-    """The names of a table's columns, in lower case, as `read_columns` knows them."""
-    _, header = next(_rows(path, required))
-    return _column_names(header)
+def _places(where: str, names: list[str], wanted: Columns) -> dict[str, int]:
+    """The index of each wanted column that the header has."""
+    places = {}
+    for key, allowed in wanted.items():
+        name = next((name for name in allowed if name in names), None)
+        if name is None:
+            continue
+        if names.count(name) > 1:
+            raise AriesError(f"{where}: two columns are called {name!r}. Rename one.")
+        places[key] = names.index(name)
+    return places
 
 
-def _rows(path: Path, required: Columns) -> Rows:
-    suffix = path.suffix.lower()
-    return (_json_lines if suffix in JSON_LINES else _workbook if suffix in WORKBOOK else _delimited)(path, required)
-
-
-def _if_plain(batch: Sequence[Row], names: list[str], places: dict[str, int]) -> dict[str, list[str]] | None:
+def _plain_columns(
+    batch: Sequence[NumberedCells], names: list[str], places: dict[str, int]
+) -> dict[str, list[str]] | None:
     """The columns, if no row needs a closer look. It checks a column at a time, which is several times as fast."""
     rows = list(map(itemgetter(1), batch))
     if set(map(len, rows)) != {len(names)}:
@@ -104,12 +139,15 @@ def _if_plain(batch: Sequence[Row], names: list[str], places: dict[str, int]) ->
     found = {key: list(map(str.strip, map(itemgetter(place), rows))) for key, place in places.items()}
     for key, cells in found.items():
         text = "\n" + "\n".join(cells).lower() + "\n"
-        if "\n\n" in text or "\n'" in text or f"{names[places[key]]}\n" in text:
+        has_empty_cell, has_guarded_cell = "\n\n" in text, "\n'" in text
+        if has_empty_cell or has_guarded_cell or f"{names[places[key]]}\n" in text:
             return None
     return found
 
 
-def _checked(path: Path, batch: Iterable[Row], names: list[str], places: dict[str, int]) -> Rows:
+def _checked(
+    path: Path, batch: Iterable[NumberedCells], names: list[str], places: dict[str, int]
+) -> Iterator[NumberedCells]:
     for number, row in batch:
         if any(cell.strip() for cell in row[len(names) :]):
             raise AriesError(
@@ -117,106 +155,9 @@ def _checked(path: Path, batch: Iterable[Row], names: list[str], places: dict[st
                 "Put double quotes round any text that contains the separator, or name every column."
             )
         row = (row + [""] * len(names))[: len(names)]
-        # A language model's answer may end in ```.
-        if "".join(row).strip().strip("`") and _column_names(row) != names:
-            for key in (key for key, place in places.items() if not row[place].strip()):
-                raise AriesError(f"{path}, line {number}: the {key} is empty. Fill it in, or remove the row.")
-            yield number, row
-
-
-def has_header(path: Path, required: Columns) -> bool:
-    try:
-        return bool(next(_delimited(path, required)))
-    except AriesError:
-        return False
-
-
-def _column_names(row: Iterable[str]) -> list[str]:
-    return [cell.strip().lstrip("#\ufeff").strip().lower() for cell in row]
-
-
-def _is_header(row: Iterable[str], required: Columns) -> bool:
-    names = set(_column_names(row))
-    return all(names.intersection(own) for own in required.values())
-
-
-def _no_header(path: Path, required: Columns) -> AriesError:
-    return AriesError(
-        f"{path}: none of the first {_TITLE_LINES} lines is a header. Add one with the columns {', '.join(required)}."
-    )
-
-
-def _delimited(path: Path, required: Columns) -> Rows:
-    with open_text(path) as file:
-        candidates = (
-            (number, delimiter, next(csv.reader([line[:9999]], delimiter=delimiter, skipinitialspace=True), []))
-            for number, line in enumerate(islice(file, _TITLE_LINES), 1)
-            for delimiter in ",;\t|"
-        )
-        if not (found := next((own for own in candidates if _is_header(own[2], required)), None)):
-            raise _no_header(path, required)
-        header_line, delimiter, header = found
-        yield header_line, header
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-        number = header_line + 1
-        try:
-            for row in reader:
-                yield number, row
-                number = header_line + reader.line_num + 1
-        except csv.Error as error:
-            raise AriesError(
-                f"{path}, line {number}: {error}. Put double quotes round the whole cell, and double those inside it."
-            ) from None
-
-
-def _text(value: Any) -> str:
-    """A spreadsheet stores the id 7 as 7.0."""
-    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _json_lines(path: Path, required: Columns) -> Rows:
-    header: list[str] = []
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            try:
-                values = json.loads(line)
-                row = dict(zip(_column_names(values), values.values(), strict=True))
-            except (ValueError, AttributeError, TypeError, RecursionError):
-                raise AriesError(f"{path}, line {number}: not a JSON object. Write one whole object a line.") from None
-            if not header:
-                if not _is_header(header := list(row), required):
-                    raise AriesError(f"{path}, line {number}: a key is missing. Give each {', '.join(required)}.")
-                yield number, header
-            # A list or an object is no text, and so counts as empty.
-            yield number, ["" if isinstance(row.get(key), list | dict) else _text(row.get(key)) for key in header]
-    if not header:
-        raise AriesError(f"{path} is empty. Write one JSON object a line.")
-
-
-def _workbook(path: Path, required: Columns) -> Rows:
-    from openpyxl import load_workbook
-
-    def rows_of(sheet: Any) -> Rows:
-        sheet.reset_dimensions()  # some programs state a sheet's size wrongly, which would cut it short
-        return ((number, list(map(_text, row))) for number, row in enumerate(sheet.iter_rows(values_only=True), 1))
-
-    try:
-        with path.open("rb") as file:
-            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES:
-                raise AriesError(f"{path} unpacks to over {MAX_FILE_BYTES:,} bytes. Split it, or save it as CSV.")
-            tables = [
-                (sheet, number)
-                for sheet in load_workbook(file, read_only=True, data_only=True).worksheets
-                for number in [n for n, row in islice(rows_of(sheet), _TITLE_LINES) if _is_header(row, required)][:1]
-            ]
-            if not tables:
-                raise _no_header(path, required)
-            if len(tables) > 1:
-                sheets = " and ".join(repr(sheet.title) for sheet, _ in tables)
-                raise AriesError(f"{path}: the sheets {sheets} each hold a table. Keep one of them.")
-            yield from islice(rows_of(tables[0][0]), tables[0][1] - 1, None)
-    except (OSError, zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        reason = " ".join(str(error).split())[:120]
-        raise AriesError(f"{path}: not a readable xlsx file ({reason}). Save it again, as xlsx or CSV.") from None
+        is_blank = not "".join(row).strip().strip("`")  # a language model's answer may end in ```
+        if is_blank or column_names(row) == names:
+            continue
+        if empty := [key for key, place in places.items() if not row[place].strip()]:
+            raise AriesError(f"{path}, line {number}: the {empty[0]} is empty. Fill it in, or remove the row.")
+        yield number, row

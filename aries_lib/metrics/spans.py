@@ -20,18 +20,18 @@ class Span(NamedTuple):
 
 
 def find_spans(tags: Sequence[str], scheme: str | None = None) -> list[Span]:
-    """As conlleval reads tags, or with a `scheme` (IOB2 or BIOES), only the spans that are well formed in it."""
+    """As conlleval reads tags, or with a `scheme` (IOB2, BIOES or BILOU), only the spans that are well formed in it."""
     spans, start = [], 0
     for end, (tag, following) in enumerate(zip(tags, [*tags[1:], OUTSIDE], strict=False), 1):
-        if tag[0] in "OES" or following[0] in "OBS" or tag[2:] != following[2:]:
+        if tag[0] in "OESLU" or following[0] in "OBSU" or tag[2:] != following[2:]:
             if tag != OUTSIDE:
                 spans.append(Span(start, end, tag[2:]))
             start = end
+    if scheme is None:
+        return spans
     if scheme == "IOB2":
         return [span for span in spans if tags[span.start][0] == "B"]
-    if scheme == "BIOES":
-        return [span for span in spans if tags[span.start][0] + tags[span.end - 1][0] in ("BE", "SS")]
-    return spans
+    return [span for span in spans if tags[span.start][0] + tags[span.end - 1][0] in ("BE", "SS", "BL", "UU")]
 
 
 def span_tags(spans: Sequence[Span], length: int) -> list[str]:
@@ -49,25 +49,37 @@ def span_f1(gold: Sequences, predicted: Sequences) -> float:
 
 def _joined(sequences: Sequences) -> list[str]:
     """An O between sequences keeps a span from running across them."""
-    return [tag for own in sequences for tag in (*own, OUTSIDE)]
+    return [tag for sequence in sequences for tag in (*sequence, OUTSIDE)]
 
 
 def score_spans(gold: Sequences, predicted: Sequences, *, strict: bool = False) -> dict[str, Any]:
-    """Each argument has a list of tags for each sentence or document."""
-    if [len(own) for own in gold] != [len(own) for own in predicted]:
+    """Score predicted tags by exact spans, by overlap and by single tags.
+
+    Args:
+        gold: A list of tags for each sentence or document, in IOB1, IOB2, BIOES or BILOU.
+        predicted: The same for the system's tags.
+        strict: Whether to drop a span that is ill formed in its scheme, such as one that opens with I. By default,
+            spans are read as conlleval reads them.
+
+    Returns:
+        What `aries score spans --json` prints: the mode, the scores, the kinds of error, and the scores of each type.
+
+    Example:
+        >>> scores = score_spans([["B-Claim", "I-Claim", "O"]], [["B-Claim", "I-Claim", "I-Claim"]])
+        >>> scores["span_f1"], scores["overlap_f1"]
+        (0.0, 1.0)
+    """
+    if list(map(len, gold)) != list(map(len, predicted)):
         raise AriesError("The gold and the predicted tags differ in number. Give both for every token.")
     true_tags, found_tags = _joined(gold), _joined(predicted)
     used = {*true_tags, *found_tags}
-    for tag in sorted(used):
-        if not TAG.fullmatch(tag):
-            raise AriesError(f"{tag!r} is not a tag. Use O, or B, I, E or S with an optional type, as in B-Claim.")
-    scheme = ("BIOES" if any(tag[0] in "ES" for tag in used) else "IOB2") if strict else None
+    if faulty := sorted(tag for tag in used if not TAG.fullmatch(tag)):
+        listed = ", ".join(map(repr, faulty[:20]))
+        raise AriesError(f"Not a tag: {listed}. Use O, or B, I, E, S, L or U with an optional type, as in B-Claim.")
+
+    scheme = _scheme(used) if strict else None
     true, found = find_spans(true_tags, scheme), find_spans(found_tags, scheme)
     over_true, over_found = _overlapping(true, found), _overlapping(found, true)
-    touched = [
-        sum(any(own.type == span.type for own in others) for span, others in side.items())
-        for side in (over_found, over_true)
-    ]
     by_type = {
         kind: _exact([span for span in true if span.type == kind], [span for span in found if span.type == kind])
         for kind in sorted({span.type for span in (*true, *found)})
@@ -76,10 +88,23 @@ def score_spans(gold: Sequences, predicted: Sequences, *, strict: bool = False) 
         "mode": f"strict {scheme}" if strict else "conlleval",
         **_exact(true, found),
         **_tag_scores(gold, predicted),
-        **_scores("overlap", touched[0] / max(len(found), 1), touched[1] / max(len(true), 1)),
+        **_scores("overlap", precision=_share_touched(over_found), recall=_share_touched(over_true)),
         "errors": _outcomes(over_true, over_found),
         "types": by_type,
     }
+
+
+def _scheme(tags: set[str]) -> str:
+    prefixes = {tag[0] for tag in tags}
+    if prefixes & {"L", "U"}:
+        return "BILOU"
+    return "BIOES" if prefixes & {"E", "S"} else "IOB2"
+
+
+def _share_touched(overlapping: dict[Span, Sequence[Span]]) -> float:
+    """The share of spans that one of their own type overlaps."""
+    touched = sum(any(other.type == span.type for other in others) for span, others in overlapping.items())
+    return touched / max(len(overlapping), 1)
 
 
 def _scores(name: str, precision: float, recall: float) -> dict[str, float]:
@@ -94,13 +119,17 @@ def _exact(true: Sequence[Span], found: Sequence[Span]) -> dict[str, float]:
 
 
 def _tag_scores(gold: Sequences, predicted: Sequences) -> dict[str, float]:
-    """Macro-F1 over the tags that either side has. BIOES counts as BIO, so that the scheme does not move the score."""
-    as_bio = str.maketrans("SE", "BI")
-    true, found = ([tag[0].translate(as_bio) + tag[1:] for own in side for tag in own] for side in (gold, predicted))
+    """Macro-F1 over the tags that either side has. Every scheme counts as BIO, so that it does not move the score."""
+    true, found = _as_bio(gold), _as_bio(predicted)
     right = Counter(tag for tag, other in zip(true, found, strict=True) if tag == other)
     f1 = {tag: 2 * right[tag] / count for tag, count in Counter(true + found).items()}
     inside = [value for tag, value in f1.items() if tag != OUTSIDE]
     return {"tag_f1": mean(f1.values() or [0.0]), "tag_f1_without_o": mean(inside or [0.0])}
+
+
+def _as_bio(sequences: Sequences) -> list[str]:
+    prefixes = str.maketrans("SEUL", "BIBI")
+    return [tag[0].translate(prefixes) + tag[1:] for sequence in sequences for tag in sequence]
 
 
 def _overlapping(spans: Sequence[Span], others: Sequence[Span]) -> dict[Span, Sequence[Span]]:

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from pathlib import Path
 
 import pandas as pd
@@ -13,13 +14,34 @@ from aries_lib.corpora import Document, load_documents
 from aries_lib.draws import draw
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.labels import COLLAPSED, LABELS, NEUTRAL, RELATED
-from aries_lib.relations.pairs import Pair, linked_pairs, matched_pairs, neutral_pairs, related_texts
-from aries_lib.relations.splits import PERCENT, SPLIT_KINDS, assign_splits
+from aries_lib.relations.pairs import Pair, TextPair, linked_pairs, matched_pairs, neutral_pairs, related_texts
+from aries_lib.relations.splits import PERCENT, SPLIT_KINDS, assign_splits, without_repeats
+
+_MOST_IDS_NAMED = 20
 
 
 @dataclass(frozen=True, eq=False)
 class RelationData:
-    """`pairs`, `matched` and `left_out` (the pairs with two labels) have a column for each field of Pair."""
+    """A corpus as labelled pairs of units, each in one split.
+
+    Every table has the columns id, document, split, premise, conclusion, label, premise_unit, conclusion_unit and
+    distance.
+
+    Args:
+        name: The corpus's name, or its path.
+        classes: The labels that its pairs have.
+        fingerprint: A digest of the texts, the pairs and their splits.
+        documents: The documents, by id.
+        pairs: All the pairs.
+        matched: The related test pairs, each with a neutral pair at the same distance.
+        left_out: The pairs that have two labels.
+        repeated: The rows of a table that were kept out of training or development, since a later split has them too.
+
+    Example:
+        >>> data = load_pairs("sample-town")
+        >>> data.classes, len(data.pairs)
+        (('inference', 'conflict', 'neutral'), 240)
+    """
 
     name: str
     classes: tuple[str, ...]
@@ -28,13 +50,38 @@ class RelationData:
     pairs: pd.DataFrame = field(repr=False)
     matched: pd.DataFrame = field(repr=False)
     left_out: pd.DataFrame = field(repr=False)
+    repeated: pd.DataFrame = field(repr=False)
 
     @property
     def has_positions(self) -> bool:
+        """Whether the units have places in a running text, and so the pairs have distances."""
         return bool(self.pairs["distance"].notna().all())
 
+    @property
+    def notes(self) -> list[str]:
+        """What was skipped in the files or kept out of the pairs, in words."""
+        notes = [note for document in self.documents.values() for note in document.notes]
+        if len(self.left_out):
+            notes.append(f"Left out, for giving one pair two labels: {_counted(self.left_out)}")
+        for split, name, later in (("train", "training", "dev or test"), ("dev", "development", "test")):
+            if len(rows := self.repeated[self.repeated["split"] == split]):
+                notes.append(f"Kept out of {name}, since the {later} split has the same pair: {_counted(rows)}")
+        return notes
+
     def part(self, split: str, limit: int | None = None) -> pd.DataFrame:
-        """The train, dev or test pairs. `limit` takes a fixed sample, which holds every smaller one."""
+        """The pairs of one split.
+
+        Args:
+            split: "train", "dev" or "test".
+            limit: The size of a fixed sample, which holds every smaller one. By default, all the pairs.
+
+        Returns:
+            Those rows of `pairs`, numbered from 0.
+
+        Example:
+            >>> len(load_pairs("sample-town").part("train", limit=50))
+            50
+        """
         if split not in PERCENT:
             raise unknown_choice("split", split, PERCENT)
         return fixed_sample(self.pairs[self.pairs["split"] == split], limit)
@@ -42,12 +89,26 @@ class RelationData:
 
 def fixed_sample(pairs: pd.DataFrame, limit: int | None) -> pd.DataFrame:
     if limit is not None and limit < len(pairs):
-        pairs = pairs[pairs["id"].isin(sorted(pairs["id"], key=lambda name: draw("sample", name))[:limit])]
+        shuffled_ids = sorted(pairs["id"], key=lambda name: draw("sample", name))
+        pairs = pairs[pairs["id"].isin(shuffled_ids[:limit])]
     return pairs.reset_index(drop=True)
 
 
 def load_pairs(source: str | Path, split: str = "document") -> RelationData:
-    """Apply the protocol to a corpus name or a path. `split` is "document" or "pair"."""
+    """Read a corpus, draw its neutral pairs, and split it 70/10/20.
+
+    Args:
+        source: A corpus's name, or the path of a file or folder.
+        split: "document" keeps each document on one side, and "pair" is the paper's random split. A table's own
+            `split` column overrides both.
+
+    Returns:
+        The pairs, with all that describes them.
+
+    Example:
+        >>> load_pairs("sample-town").pairs["split"].value_counts().to_dict()
+        {'train': 168, 'test': 48, 'dev': 24}
+    """
     return build_pairs(str(source), load_documents(source), split)
 
 
@@ -57,23 +118,23 @@ def build_pairs(name: str, documents: Sequence[Document], split: str = "document
     pairs, left_out = linked_pairs(documents)
     if not pairs:
         raise AriesError(f"{name}: no pair of units has exactly one label. Check that the links are annotated.")
-    positioned = [document for document in documents if document.text is not None]
-    barred = related_texts(positioned)
-    linked = _by_document(pairs)
-    for document in positioned:
-        pairs += neutral_pairs(document, len(linked[document.id]), barred)
-    if positioned:
+
+    graphs = [document for document in documents if not document.lists_pairs]
+    barred = related_texts(graphs)
+    if graphs:
+        linked = _by_document(pairs)
+        for document in graphs:
+            pairs += neutral_pairs(document, len(linked[document.id]), barred)
         pairs = _in_reading_order(pairs)
+
     if not all(pair.split for pair in pairs):
         splits = assign_splits(pairs, documents, split)
-        pairs = [replace(pair, split=own) for pair, own in zip(pairs, splits, strict=True)]
+        pairs = [replace(pair, split=assigned) for pair, assigned in zip(pairs, splits, strict=True)]
+    repeated: list[Pair] = []
+    if not graphs:
+        pairs, repeated = without_repeats(pairs)
 
-    # A match must be new to the model, which under the pair split it need not be.
-    barred |= {pair.texts for pair in pairs if pair.split != "test"}
-    tested = _by_document(pair for pair in pairs if pair.split == "test" and pair.label != NEUTRAL)
-    matched = _in_reading_order(
-        pair for own in positioned if own.id in tested for pair in matched_pairs(own, tested[own.id], barred)
-    )
+    matched = _matched_test_set(graphs, pairs, barred)
     return RelationData(
         name=name,
         classes=_classes(name, pairs),
@@ -82,13 +143,37 @@ def build_pairs(name: str, documents: Sequence[Document], split: str = "document
         pairs=pair_frame(pairs),
         matched=pair_frame(matched),
         left_out=pair_frame(left_out),
+        repeated=pair_frame(repeated),
     )
 
 
 def require_pairs(data: RelationData, train: pd.DataFrame, dev: pd.DataFrame) -> None:
-    for name, pairs in (("training", train), ("development", dev)):
-        if pairs.empty:
-            raise AriesError(f"{data.name} has no {name} pairs. Add documents, or use the pair split.")
+    for split, name, pairs in (("train", "training", train), ("dev", "development", dev)):
+        if not pairs.empty:
+            continue
+        if (data.repeated["split"] == split).any():
+            raise AriesError(f"{data.name} has no {name} pairs that a later split does not repeat. Add some.")
+        raise AriesError(f"{data.name} has no {name} pairs. Add documents, or use the pair split.")
+
+
+def _matched_test_set(graphs: Sequence[Document], pairs: Sequence[Pair], barred: set[TextPair]) -> list[Pair]:
+    positioned = [document for document in graphs if document.text is not None]
+    if not positioned:
+        return []
+    # A match must be new to the model, which under the pair split it need not be.
+    barred = barred | {pair.texts for pair in pairs if pair.split != "test"}
+    tested = _by_document(pair for pair in pairs if pair.split == "test" and pair.label != NEUTRAL)
+    matched = []
+    for document in positioned:
+        if document.id in tested:
+            matched += matched_pairs(document, tested[document.id], barred)
+    return _in_reading_order(matched)
+
+
+def _counted(pairs: pd.DataFrame) -> str:
+    ids = list(pairs["id"].unique())
+    listed = ", ".join(ids[:_MOST_IDS_NAMED]) + (", ..." if len(ids) > _MOST_IDS_NAMED else "")
+    return f"1 row (id {listed})" if len(pairs) == 1 else f"{len(pairs):,} rows (ids {listed})"
 
 
 def _by_document(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:
@@ -117,9 +202,7 @@ def pair_frame(pairs: Sequence[Pair]) -> pd.DataFrame:
 
 def _fingerprint(documents: Sequence[Document], pairs: Sequence[Pair], matched: Sequence[Pair]) -> str:
     """Covers the running texts too, since token classification reads them."""
-    texts = [(own.id, own.text, [unit.spans for unit in own.units]) for own in documents]
-    rows = [
-        [(p.id, p.document, p.split, p.premise, p.conclusion, p.label, p.distance) for p in part]
-        for part in (pairs, matched)
-    ]
+    texts = [(document.id, document.text, [unit.spans for unit in document.units]) for document in documents]
+    fields_of = attrgetter("id", "document", "split", "premise", "conclusion", "label", "distance")
+    rows = [list(map(fields_of, pairs)), list(map(fields_of, matched))]
     return hashlib.sha256(json.dumps([texts, rows]).encode()).hexdigest()[:16]

@@ -11,7 +11,25 @@ from aries_lib.relations.data import RelationData
 def evaluate(
     data: RelationData, subset: Subset, pairs: pd.DataFrame, predicted: Sequence[str], classes: Sequence[str]
 ) -> Evaluation:
-    """Score `predicted` for `pairs`, which are rows of `data`. `classes` are those that the system knows."""
+    """Score a system's labels for some pairs of a corpus.
+
+    Args:
+        data: The corpus.
+        subset: What the pairs are: "dev", "test" or "matched".
+        pairs: Rows of `data.pairs` or `data.matched`.
+        predicted: A label for each of the pairs.
+        classes: The labels that the system knows.
+
+    Returns:
+        The scores, and what an interval or a paired test needs. It holds no text.
+
+    Example:
+        >>> from aries_lib.relations import load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> test = data.part("test")
+        >>> evaluate(data, "test", test, test["label"], data.classes).scores["macro_f1"]
+        1.0
+    """
     return evaluate_labels(
         data.name,
         subset,

@@ -1,93 +1,81 @@
-"""AIF or xAIF JSON, one argument map a file (us2016, qt30)."""
+"""AIF or xAIF JSON, one argument map a file (us2016, qt30).
 
-import heapq
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+A map is a graph, so the order of its units must come from elsewhere: from its dialogue, from its source text, or from
+its nodes' offsets. Node ids say nothing about it.
+"""
+
+import html
+import re
+import string
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from aries_lib.corpora.document import Document, Link, Unit, build_document, lay_out
-from aries_lib.errors import AriesError
+from aries_lib.corpora.formats.aif_map import SCHEMES, ArgumentMap, dialogue_order, read_map
 from aries_lib.io.label_mapping import LabelMapping
-from aries_lib.io.reading import read_json
+from aries_lib.io.reading import companion, read_text, unix_lines
 from aries_lib.labels import CONFLICT, IGNORE, INFERENCE
 
+# How `aries predict` ends the name of the graph of NAME.txt.
+PREDICTED_ENDING = "-graph"
 # By node type, since conflict nodes go by many names.
 _LABELS = {"RA": INFERENCE, "CA": CONFLICT}
-_SCHEMES = ("RA", "CA", "MA", "PA")
+_LINE_BREAK = re.compile(r"<br\s*/?>|</p>|</div>", re.IGNORECASE)
+_MARKUP = re.compile(r"</?(?:a|b|i|u|p|em|strong|font|span|div)(?:\s[^<>]*)?>", re.IGNORECASE)
+_Spans = dict[str, tuple[int, int]]
 
 
-@dataclass(frozen=True)
-class _Map:
-    types: dict[str, str]
-    texts: dict[str, str]
-    targets: dict[str, list[str]]
-    sources: dict[str, list[str]]
+def read_aif(paths: Sequence[Path], mapping: LabelMapping) -> list[Document]:
+    """A document for each path. Either all have positions, or none has."""
+    graphs = [read_map(path) for path in paths]
+    with_dialogue = [graph.has_dialogue() for graph in graphs]
+    # A debate is annotated in excerpts, some of which hold one turn, or only the links between other excerpts.
+    is_debate = 2 * sum(with_dialogue) > len(graphs)
+    documents = []
+    for graph, has_dialogue in zip(graphs, with_dialogue, strict=True):
+        if has_dialogue or (is_debate and graph.of_type("L")):
+            text, spans = _joined(graph, dialogue_order(graph))
+            documents.append(_document(graph, mapping, text, spans))
+        else:
+            documents.append(_document(graph, mapping, *_positions(graph)))
 
-    def of_type(self, *types: str) -> list[str]:
-        return sorted((node for node, kind in self.types.items() if kind in types), key=_numeric)
-
-    def reached(self, node: str, through: str, kind: str) -> list[str]:
-        steps = (step for step in self.targets[node] if self.types[step] == through)
-        return [end for step in steps for end in self.targets[step] if self.types[end] == kind]
-
-
-def _numeric(node: str) -> tuple[int, str]:
-    return len(node), node
-
-
-def read_aif(path: Path, mapping: LabelMapping) -> Document:
-    graph = _read_map(path)
-    order = _dialogue_order(graph)
-    text, spans = lay_out((node, graph.texts[node]) for node in order)
-    units = [Unit(node, graph.texts[node], (spans[node],)) for node in order]
-    labels = {
-        scheme: mapping.get(graph.texts[scheme].lower()) or mapping.get(kind.lower()) or _LABELS.get(kind, IGNORE)
-        for scheme in graph.of_type(*_SCHEMES)
-        for kind in [graph.types[scheme]]
-    }
-    links = [
-        Link(premise, conclusion, label)
-        for scheme, label in labels.items()
-        for premise in graph.sources[scheme]
-        for conclusion in graph.targets[scheme]
-        if premise in spans and conclusion in spans
+    unplaced = [
+        graph for graph, document in zip(graphs, documents, strict=True) if document.text is None and document.links
     ]
-    kin = [_propositions_around(graph, scheme) for scheme in graph.of_type(*_SCHEMES)]
-    return build_document(path.stem, text, units, links, kin)
+    if unplaced or all(document.text is None for document in documents):
+        return _without_positions(documents, unplaced or graphs)
+    # A map without links makes no pair, so no distance is taken from its order.
+    return [
+        _document(graph, mapping, *_joined(graph, graph.of_type("I"))) if document.text is None else document
+        for graph, document in zip(graphs, documents, strict=True)
+    ]
 
 
-def _read_map(path: Path) -> _Map:
-    data = read_json(path)
-    try:
-        data = data.get("AIF") or data.get("aif") or data
-        types = {str(node["nodeID"]): str(node["type"]).strip().upper() for node in data["nodes"]}
-        texts = {str(node["nodeID"]): " ".join((node.get("text") or "").split()) for node in data["nodes"]}
-        edges = [(str(edge["fromID"]), str(edge["toID"])) for edge in data["edges"]]
-    except (AttributeError, KeyError, TypeError) as error:
-        raise AriesError(
-            f"{path}: not an AIF map ({error!r}). It needs nodes with nodeID, type and text, "
-            "and edges with fromID and toID."
-        ) from None
-    for node in data["nodes"]:
-        name = str(node["nodeID"])
-        if (str(node["type"]).strip().upper(), " ".join((node.get("text") or "").split())) != (
-            types[name],
-            texts[name],
-        ):
-            raise AriesError(f"{path}, node {name}: two different nodes have this id. Give each its own.")
-    for node, kind in types.items():
-        if kind == "I" and not texts[node]:
-            raise AriesError(f"{path}, node {node}: this I-node has no text. Give it one, or remove it.")
-    graph = _Map(types, texts, defaultdict(list), defaultdict(list))
-    for source, target in edges:
-        if source not in types or target not in types:
-            raise AriesError(f"{path}, edge {source} to {target}: a node is missing. Add it, or remove the edge.")
-        graph.targets[source].append(target)
-        graph.sources[target].append(source)
-    return graph
+def source_text_file(path: Path) -> Path:
+    """NAME.txt, for NAME.json and for NAME-graph.json."""
+    beside = companion(path.with_suffix(".txt"))
+    return beside if beside.is_file() else companion(path.with_name(f"{path.stem.removesuffix(PREDICTED_ENDING)}.txt"))
 
 
-def _propositions_around(graph: _Map, scheme: str) -> set[str]:
+def _document(graph: ArgumentMap, mapping: LabelMapping, text: str | None, spans: _Spans) -> Document:
+    units = [Unit(node, graph.texts[node], (spans[node],) if spans else ()) for node in graph.of_type("I")]
+    links, kin = [], []
+    for scheme in graph.of_type(*SCHEMES):
+        kind = graph.types[scheme]
+        label = mapping.get(graph.texts[scheme].lower()) or mapping.get(kind.lower()) or _LABELS.get(kind, IGNORE)
+        premises = [node for node in graph.sources[scheme] if graph.types[node] == "I"]
+        conclusions = [node for node in graph.targets[scheme] if graph.types[node] == "I"]
+        links += [Link(premise, conclusion, label) for premise in premises for conclusion in conclusions]
+        kin.append(_propositions_around(graph, scheme))
+    notes = []
+    if skipped := graph.skipped_edges:
+        notes.append(f"{graph.path}: edges skipped, because a node is missing: {len(skipped)} ({skipped[0]}).")
+    return build_document(graph.path.stem, text, units, links, kin, notes)
+
+
+def _propositions_around(graph: ArgumentMap, scheme: str) -> set[str]:
     """The I-nodes at a scheme node, at any scheme that it undercuts, and in any locution that it touches."""
     found: set[str] = set()
     waiting, seen = [scheme], {scheme}
@@ -98,44 +86,85 @@ def _propositions_around(graph: _Map, scheme: str) -> set[str]:
                 found.add(node)
             elif graph.types[node] == "L":
                 found.update(graph.reached(node, "YA", "I"))
-            elif graph.types[node] in _SCHEMES and node in graph.targets[current] and node not in seen:
+            elif graph.types[node] in SCHEMES and node in graph.targets[current] and node not in seen:
                 seen.add(node)
                 waiting.append(node)
     return found
 
 
-def _dialogue_order(graph: _Map) -> list[str]:
-    """I-nodes in the order of the locutions that voice them. Those that none voices come last."""
-    locutions = graph.of_type("L")
-    following = {node: graph.reached(node, "TA", "L") for node in locutions}
-    in_dialogue = {node for start, ends in following.items() if ends for node in (start, *ends)}
-    # Reported speech has no transitions of its own, and stands where its report does.
-    quoted = {node: [q for q in graph.reached(node, "YA", "L") if q not in in_dialogue] for node in locutions}
-    all_quoted = {node for nodes in quoted.values() for node in nodes}
-    turns = _topological([node for node in locutions if node not in all_quoted], following)
-
-    order: list[str] = []
-    seen: set[str] = set()
-    waiting = turns[::-1]
-    while waiting:
-        if (locution := waiting.pop()) not in seen:
-            seen.add(locution)
-            order += sorted(graph.reached(locution, "YA", "I"), key=_numeric)
-            waiting += sorted(quoted[locution], key=_numeric, reverse=True)
-    return list(dict.fromkeys(order + graph.of_type("I")))
+def _without_positions(documents: list[Document], causes: list[ArgumentMap]) -> list[Document]:
+    stripped = []
+    for document in documents:
+        units = sorted((replace(unit, spans=()) for unit in document.units), key=lambda unit: unit.id)
+        stripped.append(replace(document, text=None, units=tuple(units)))
+    note = (
+        f"The corpus has no positions. Maps with no dialogue, and no source text that holds each of their units: "
+        f"{len(causes):,}. The first is {causes[0].path}, whose text belongs in {causes[0].path.stem}.txt."
+    )
+    stripped[0] = replace(stripped[0], notes=(*stripped[0].notes, note))
+    return stripped
 
 
-def _topological(nodes: list[str], following: dict[str, list[str]]) -> list[str]:
-    """Ties go to the lowest id, and so does the way into a cycle. graphlib can do neither."""
-    blockers = Counter(later for node in nodes for later in following[node])
-    ready = [_numeric(node) for node in nodes if not blockers[node]]
-    placed: dict[str, None] = {}
-    unplaced = (node for node in nodes if node not in placed)
-    while len(placed) < len(nodes):
-        node = heapq.heappop(ready)[1] if ready else next(unplaced)
-        placed[node] = None
-        for later in following[node]:
-            blockers[later] -= 1
-            if not blockers[later] and later not in placed:
-                heapq.heappush(ready, _numeric(later))
-    return list(placed)
+def _joined(graph: ArgumentMap, order: list[str]) -> tuple[str, _Spans]:
+    return lay_out((node, graph.texts[node]) for node in order)
+
+
+def _positions(graph: ArgumentMap) -> tuple[str | None, _Spans]:
+    """The running text of a map without dialogue, and each unit's span in it. None if a unit's place is not known."""
+    units = graph.of_type("I")
+    for text in _source_texts(graph):
+        spans = _find_units(graph, text)
+        if len(spans) == len(units):
+            return text, spans
+    if units and all(node in graph.offsets for node in units):
+        return _joined(graph, sorted(units, key=graph.offsets.__getitem__))
+    return None, {}
+
+
+def _source_texts(graph: ArgumentMap) -> Iterator[str]:
+    """Annotation tools save the text as HTML, with the units highlighted."""
+    file = source_text_file(graph.path)
+    for saved in (read_text(file) if file.is_file() else "", graph.source_text):
+        text = unix_lines(saved)
+        forms = [text, unicodedata.normalize("NFC", text)]
+        if not graph.offsets and (_MARKUP.search(text) or _LINE_BREAK.search(text)):
+            forms.insert(0, html.unescape(_MARKUP.sub("", _LINE_BREAK.sub("\n", text))))
+        yield from (form for form in dict.fromkeys(forms) if form.strip())
+
+
+def _find_units(graph: ArgumentMap, text: str) -> _Spans:
+    """A unit stands at its offsets if it is there, or else where its words first stand free of other units."""
+    units = graph.of_type("I")
+    spans = {
+        node: graph.offsets[node]
+        for node in units
+        if node in graph.offsets and text[slice(*graph.offsets[node])].split() == graph.texts[node].split()
+    }
+    # The longest go first, as a short unit's words may recur inside a long one.
+    for node in sorted(units, key=lambda node: -len(graph.texts[node])):
+        if node in spans:
+            continue
+        found = next(filter(None, (_occurrences(wording, text) for wording in _wordings(graph, node))), None)
+        if not found:
+            break
+        free = (span for span in found if all(span[1] <= start or end <= span[0] for start, end in spans.values()))
+        spans[node] = next(free, found[0])
+    return spans
+
+
+def _wordings(graph: ArgumentMap, node: str) -> list[str]:
+    """A proposition may be a paraphrase. The locution that voices it has the very words, after the speaker's name."""
+    anchors = [anchor for anchor in graph.sources[node] if graph.types[anchor] == "YA"]
+    locutions = [source for anchor in anchors for source in graph.sources[anchor] if graph.types[source] == "L"]
+    wordings = [graph.texts[node], *(graph.texts[locution].split(":", 1)[-1] for locution in locutions)]
+    return [form for wording in wordings for form in (wording, wording.strip(string.punctuation + " ")) if form.strip()]
+
+
+def _occurrences(wording: str, text: str) -> list[tuple[int, int]]:
+    """Whatever the case, the spacing and the style of quotes, but never inside a word of a script that has spaces."""
+    pattern = r"\s+".join(map(re.escape, wording.split()))
+    pattern = re.sub("['‘’]", "['‘’]", pattern)
+    pattern = re.sub('["“”]', '["“”]', pattern)
+    letter = "[0-9A-Za-zÀ-ӿ]"
+    bounded = rf"(?!(?<={letter}){letter}){pattern}(?!(?<={letter}){letter})"
+    return [match.span() for match in re.finditer(bounded, text, re.IGNORECASE)]

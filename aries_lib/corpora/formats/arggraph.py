@@ -1,13 +1,19 @@
-"""arggraph XML: the Argumentative Microtexts."""
+"""arggraph XML: the Argumentative Microtexts.
+
+An `edu` is a segment of the text, and an `adu` is a unit. `seg` edges lead from segments to units, directly or through
+a `joint`. The other edges are relations.
+"""
 
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from aries_lib.corpora.document import Document, Link, Unit, build_document, lay_out
 from aries_lib.errors import AriesError
-from aries_lib.io.label_mapping import LabelMapping, unknown_label
+from aries_lib.io.label_mapping import LabelMapping, check_labels
 from aries_lib.io.reading import read_text
 from aries_lib.labels import CONFLICT, INFERENCE
 
@@ -16,50 +22,77 @@ _LABELS = {"sup": INFERENCE, "exa": INFERENCE, "reb": CONFLICT}
 _ON_EDGES = ("und", "add")
 
 
+class _Edge(NamedTuple):
+    source: str
+    target: str
+    kind: str
+
+
 def read_arggraph(path: Path, mapping: LabelMapping) -> Document:
+    root = _read_root(path)
+    segments = {edu.get("id", ""): " ".join((edu.text or "").split()) for edu in root.iter("edu")}
+    unit_kinds = {adu.get("id", ""): adu.get("type", "") for adu in root.iter("adu")}
+    joints = {joint.get("id", "") for joint in root.iter("joint")}
+    edges = {
+        edge.get("id", ""): _Edge(edge.get("src", ""), edge.get("trg", ""), edge.get("type", "").lower())
+        for edge in root.iter("edge")
+    }
+    labels = {**_LABELS, **mapping}
+    kinds = [(f"{path}, edge {name}", edge.kind) for name, edge in edges.items()]
+    check_labels(kinds, ("seg", *labels, *_ON_EDGES), "type")
+    for name, (source, target, kind) in edges.items():
+        if kind == "seg":
+            fits = (source in segments or source in joints) and (target in unit_kinds or target in joints)
+        else:
+            fits = source in unit_kinds and (target in unit_kinds or target in edges)
+        if not fits:
+            raise AriesError(f"{path}, edge {name}: it cannot join {source!r} to {target!r}. Mend src or trg.")
+
+    text, spans = lay_out(segments.items())
+    segments_of = _segments_of_units(segments, edges)
+    units = []
+    for name, kind in unit_kinds.items():
+        pieces = segments_of[name]
+        if not pieces:
+            raise AriesError(f"{path}, adu {name}: it has no text. Join an edu to it with a seg edge.")
+        unit_text = " ".join(segments[piece] for piece in pieces)
+        units.append(Unit(name, unit_text, tuple(spans[piece] for piece in pieces), kind))
+
+    links = [
+        Link(source, target, labels[kind])
+        for source, target, kind in edges.values()
+        if kind in labels and source in unit_kinds and target in unit_kinds
+    ]
+    return build_document(path.stem, text, units, links, _kin(edges))
+
+
+def _read_root(path: Path) -> Element:
     try:
-        root = ElementTree.fromstring(read_text(path).lstrip())
+        root: Element = ElementTree.fromstring(read_text(path).lstrip())
     except ElementTree.ParseError as error:
         raise AriesError(f"{path}: not valid XML ({error}). Mend the file or get it again.") from None
     except DefusedXmlException:
         raise AriesError(f"{path}: the XML defines entities, which are not read. Write them out.") from None
     if root.tag != "arggraph":
         raise AriesError(f"{path}: the root element is <{root.tag}>. Give a file that starts with <arggraph>.")
-    segments = {edu.get("id", ""): " ".join((edu.text or "").split()) for edu in root.iter("edu")}
-    kinds = {adu.get("id", ""): adu.get("type", "") for adu in root.iter("adu")}
-    edges = {
-        e.get("id", ""): (e.get("src", ""), e.get("trg", ""), e.get("type", "").lower()) for e in root.iter("edge")
-    }
-    joints = {joint.get("id", "") for joint in root.iter("joint")}
-    ids = Counter((own.tag, own.get("id", "")) for own in root.iter() if own.tag in ("edu", "adu", "edge"))
-    for tag, name in (key for key, count in ids.items() if count > 1):
-        raise AriesError(f"{path}, {tag} {name!r}: this id is used twice. Give each its own.")
-    labels = {**_LABELS, **mapping}
-    ends = {True: ({*segments, *joints}, {*kinds, *joints}), False: ({*kinds}, {*kinds, *edges})}
-    for name, (source, target, kind) in edges.items():
-        if kind not in (known := ("seg", *labels, *_ON_EDGES)):
-            raise unknown_label(f"{path}, edge {name}", "type", kind, known)
-        sources, targets = ends[kind == "seg"]
-        if source not in sources or target not in targets:
-            raise AriesError(f"{path}, edge {name}: it cannot join {source!r} to {target!r}. Mend src or trg.")
-
-    text, spans = lay_out(segments.items())
-    owner = {source: target for source, target, kind in edges.values() if kind == "seg"}
-    pieces = defaultdict(list)
-    for segment in filter(owner.__contains__, segments):
-        pieces[owner.get(owner[segment], owner[segment])].append(segment)
-    units = []
-    for name, kind in kinds.items():
-        if not pieces[name]:
-            raise AriesError(f"{path}, adu {name}: it has no text. Join an edu to it with a seg edge.")
-        unit_text = " ".join(segments[piece] for piece in pieces[name])
-        units.append(Unit(name, unit_text, tuple(spans[piece] for piece in pieces[name]), kind))
-
-    links = [Link(s, t, labels[kind]) for s, t, kind in edges.values() if kind in labels and {s, t} <= kinds.keys()]
-    return build_document(path.stem, text, units, links, _kin(edges))
+    ids = Counter((element.tag, element.get("id", "")) for element in root.iter())
+    for (tag, name), count in ids.items():
+        if count > 1 and tag in ("edu", "adu", "edge"):
+            raise AriesError(f"{path}, {tag} {name!r}: this id is used twice. Give each its own.")
+    return root
 
 
-def _kin(edges: dict[str, tuple[str, str, str]]) -> list[list[str]]:
+def _segments_of_units(segments: dict[str, str], edges: dict[str, _Edge]) -> dict[str, list[str]]:
+    owners = {edge.source: edge.target for edge in edges.values() if edge.kind == "seg"}
+    segments_of = defaultdict(list)
+    for segment in segments:
+        if segment in owners:
+            unit_or_joint = owners[segment]
+            segments_of[owners.get(unit_or_joint, unit_or_joint)].append(segment)
+    return segments_of
+
+
+def _kin(edges: dict[str, _Edge]) -> list[list[str]]:
     """Relate whatever points at an edge to both of its ends, and to the premises linked into it."""
     linked = defaultdict(list)
     for source, target, kind in edges.values():
@@ -70,8 +103,8 @@ def _kin(edges: dict[str, tuple[str, str, str]]) -> list[list[str]]:
         group, seen = [source], set()
         while target in edges and target not in seen:
             seen.add(target)
-            group += [edges[target][0], *linked[target]]
-            target = edges[target][1]
+            group += [edges[target].source, *linked[target]]
+            target = edges[target].target
         if seen:
             groups.append([*group, target])
     return groups

@@ -5,15 +5,19 @@ from pathlib import Path
 from aries_lib.corpora.document import Document, Link, Unit, build_document
 from aries_lib.errors import AriesError
 from aries_lib.io.label_mapping import LabelMapping
-from aries_lib.io.reading import read_json, read_text, saved_forms
+from aries_lib.io.reading import companion, read_json, read_text, saved_forms
 from aries_lib.labels import INFERENCE
 
 SUFFIX = ".ann.json"
 
 
+def text_file(path: Path) -> Path:
+    return companion(path.with_name(f"{path.name[: -len(SUFFIX)]}.txt"))
+
+
 def read_cdcp(path: Path, mapping: LabelMapping) -> Document:
     name = path.name[: -len(SUFFIX)]
-    annotation, text = read_json(path), read_text(path.with_name(f"{name}.txt"))
+    annotation, text = read_json(path), read_text(text_file(path))
     try:
         offsets = [(int(start), int(end)) for start, end in annotation["prop_offsets"]]
         kinds = dict(enumerate(annotation["prop_labels"]))
@@ -28,7 +32,8 @@ def read_cdcp(path: Path, mapping: LabelMapping) -> Document:
             "and reasons and evidences as [[first, last], target]."
         ) from None
 
-    text, units = _matching_text(path, text, [end for _, end in offsets]), []
+    text = _matching_text(path, text, [end for _, end in offsets])
+    units = []
     for number, (start, end) in enumerate(offsets):
         piece = text[start:end]
         if not (0 <= start < end <= len(text) and piece.strip()):

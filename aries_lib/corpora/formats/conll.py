@@ -1,5 +1,7 @@
 """CoNLL files: a word in the first column and its tag in the last."""
 
+import re
+from collections import Counter
 from pathlib import Path
 
 from aries_lib.corpora.document import Passage
@@ -9,26 +11,41 @@ from aries_lib.io.tagged_lines import read_tagged_lines
 from aries_lib.labels import SPLIT_NAMES
 
 # What people call each split's file. CoNLL-2003's own are eng.train, eng.testa and eng.testb.
-_FILE_WORDS = {
-    split: {word for word, own in (SPLIT_NAMES | {"testa": "dev", "testb": "test"}).items() if own == split}
-    for split in ("train", "dev", "test")
-}
+_SPLIT_OF_WORD = SPLIT_NAMES | {"testa": "dev", "testb": "test"}
+# Archives, notes, and what `aries predict` writes beside a file.
+_OTHER_ENDINGS = (".zip", ".gz", ".tgz", ".md", ".json", ".html", "-predicted.csv")
+# A document of fewer passages may well be most of a small file.
+_MANY_PASSAGES = 20
 
 
 def read_conll(path: Path, name: str) -> list[Passage]:
-    """A blank line ends a passage. Each is a document, unless the file has -DOCSTART- lines."""
+    """A blank line ends a passage. Each is a document, unless -DOCSTART- lines divide the file."""
     blocks = read_tagged_lines(path, 1, "a word and a tag")
-    return [
-        Passage(f"{name}-{start if blocks[-1][0] else number}", tuple(words), tuple(tags))
-        for number, (start, (words, tags)) in enumerate(blocks, 1)
-    ]
+    sizes = Counter(starts for starts, _ in blocks)
+    largest, size = sizes.most_common(1)[0]
+    # Annotation tools put one -DOCSTART- above a whole export, where it marks no document.
+    is_undivided = size >= _MANY_PASSAGES and 2 * size > len(blocks)
+    passages = []
+    for number, (starts, (words, tags)) in enumerate(blocks, 1):
+        if len(sizes) == 1:
+            document = f"{name}-{number}"
+        elif is_undivided and starts == largest:
+            document = f"{name}-{starts}-{number}"
+        else:
+            document = f"{name}-{starts}"
+        passages.append(Passage(document, tuple(words), tuple(tags)))
+    return passages
 
 
 def split_files(folder: Path) -> dict[str, list[Path]]:
     """The files in a folder whose names say that they are its train, dev or test split."""
-    files = [path for path in find_files(folder, "*") if path.suffix.lower() not in (".zip", ".gz", ".tgz", ".md")]
-    words = {path: set(path.name.lower().replace("_", ".").replace("-", ".").split(".")) for path in files}
-    return {split: [path for path in files if words[path] & names] for split, names in _FILE_WORDS.items()}
+    found: dict[str, list[Path]] = {"train": [], "dev": [], "test": []}
+    for path in find_files(folder, "*"):
+        name = path.name.lower()
+        if not name.endswith(_OTHER_ENDINGS):
+            for split in {_SPLIT_OF_WORD[word] for word in re.split("[._-]", name) if word in _SPLIT_OF_WORD}:
+                found[split].append(path)
+    return found
 
 
 def read_splits(folder: Path) -> dict[str, list[Passage]]:
