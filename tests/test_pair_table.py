@@ -182,6 +182,11 @@ def test_a_large_document_never_fills_a_drawn_test_split(tmp_path, large):
     assert data.part("test")["document"].value_counts(normalize=True).max() <= 0.5
 
 
+def test_a_table_in_a_json_file_is_no_argument_map(tmp_path):
+    write(tmp_path / "pairs.json", json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in ROWS], indent=1))
+    assert rows_of(tmp_path) == rows_of(tmp_path / "pairs.json") == ROWS
+
+
 def test_all_unknown_labels_are_reported_at_once(tmp_path):
     source = write(tmp_path / "pairs.csv", "premise,conclusion,label\na,b,pro\nc,d,attack\ne,f,con\ng,h,Pro\n")
     with pytest.raises(AriesError, match=r"line 2: unknown label 'pro'\.\n.*line 4: unknown label 'con'\. Use"):

@@ -181,9 +181,10 @@ RUSSIAN = "Поезда ходят слишком редко, и люди опа
         ("Pociągi jeżdżą zbyt rzadko, więc ludzie się spóźniają", "cp1250"),
         ("電車の本数が少ないので、仕事に遅れる人が多い", "cp932"),
         ("火车班次太少，很多人上班迟到", "gbk"),
+        ("\x1b[1mLate\x1b[0m \x1b[1mtrains\x1b[0m", "ascii"),
         ("1+AGE-2 and ~{x~}", "ascii"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_encoding_is_told_from_the_whole_file(tmp_path, text, encoding, plain_rows):
     content = "id;label\n" + "The trains are late;support\n" * plain_rows + f"{text};attack\n"

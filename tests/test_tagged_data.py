@@ -37,6 +37,7 @@ def real(name, size):
         CLEAN.replace("Cafés\tB-Claim", '"Cafés","B-Claim"'),
         CLEAN.replace("\n\n", "\n\t\n \n").rstrip(),
         "1\tCafés\t_\tB-Claim\n2\tclose\t_\tI-Claim\n3\t#\t_\tO\n\n1\tso\t_\tO\n",
+        "```\n1.0 Cafés B-Claim\n2.0 close I-Claim\n3.0 # O\n\nn/a so O\n```",
         "# sent_id = 1\n# text = Cafés close #\n0 Cafés B-Claim\n1 close I-Claim\n2 # O\n\n# sent_id = 2\n3 so O\n",
     ],
 )

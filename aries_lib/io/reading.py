@@ -24,6 +24,8 @@ _ENCODINGS = (
 )
 # Enough plain text to show the language, and too little to outweigh one line in another.
 _OPENING_BYTES = 100
+# A few of these, such as a terminal's colour codes, would make a short text pass for binary data.
+_CONTROL_BYTES = bytes([*range(1, 9), *range(14, 32)])
 
 
 def read_text(path: Path, *, keep_mark: bool = False) -> str:
@@ -71,7 +73,8 @@ def _telling_lines(content: bytes) -> bytes:
     if b"\0" in content:  # UTF-16, whose lines cannot be told apart yet
         return content
     lines = io.BytesIO(content)
-    return b"".join([*lines.readlines(_OPENING_BYTES), *filterfalse(bytes.isascii, lines), b"\n"])
+    telling = b"".join([*lines.readlines(_OPENING_BYTES), *filterfalse(bytes.isascii, lines), b"\n"])
+    return telling.translate(None, delete=_CONTROL_BYTES)
 
 
 def saved_forms(text: str) -> list[str]:

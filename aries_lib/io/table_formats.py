@@ -148,7 +148,7 @@ def _json_values(path: Path) -> Iterator[tuple[int, Any]]:
             elif line.startswith("{") or (line and has_begun and not has_ended):
                 has_begun, has_ended = True, False
                 try:
-                    values = json.loads(line)
+                    values = json.loads(line.removesuffix(","))
                 except (ValueError, RecursionError):
                     raise _not_an_object(path, number) from None
                 yield number, values

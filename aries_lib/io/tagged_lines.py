@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 from aries_lib.errors import AriesError
@@ -13,7 +13,9 @@ from aries_lib.labels import TAG
 
 _NEW_DOCUMENT = "-DOCSTART-"
 _SEPARATORS = ",;\t"
-_COMMENT = re.compile(r"#\s*[\w. ]+=")
+# Above a passage: CoNLL-U's `# text = ...`, an export's `# Date: ...`, or a language model's code fence.
+_COMMENT = re.compile(r"#\s*[\w. ]+[=:]|```")
+_STEPS_THAT_SHOW_A_COUNT = 1000
 _TYPED_TAG = re.compile(r"[A-Z]-.+")
 # A passage's lines, each as its cells.
 _Lines = list[list[str]]
@@ -45,7 +47,7 @@ def _read_passages(path: Path, tags: int, expected: str) -> list[tuple[int, _Lin
             if not line.strip(_SEPARATORS):
                 continue
             cells = next((reading for reading in _readings(line, tags) if _end_in_tags(reading, tags)), [])
-            if not cells and _COMMENT.match(line) and previous != number - 1:
+            if not cells and _COMMENT.match(line) and (previous != number - 1 or line.strip() == "```"):
                 continue
             if not cells:
                 cells = _with_spaced_types(line)
@@ -106,13 +108,19 @@ def _faulty_line(path: Path, number: int, line: str, expected: str) -> AriesErro
 
 def _are_numbered(passages: list[_Lines], tags: int) -> bool:
     """Whether the first column counts the words, so that the words themselves are in the second."""
-    steps: Counter[bool] = Counter()
-    for lines in passages:
-        if not all(len(cells) > tags + 1 and cells[0].strip().isdecimal() and len(cells[0]) < 12 for cells in lines):
-            return False
-        steps.update(int(following[0]) == int(cells[0]) + 1 for cells, following in pairwise(lines))
-    # The count may start again with each sentence of a passage.
-    return steps[True] > steps[False]
+    if any(len(cells) <= tags + 1 for lines in passages for cells in lines):
+        return False
+    neighbours = (neighbours for lines in passages for neighbours in pairwise(lines))
+    counts_on = [_follows(cells[0], following[0]) for cells, following in islice(neighbours, _STEPS_THAT_SHOW_A_COUNT)]
+    # Most will do, as the count may start again with each sentence of a passage.
+    return 2 * sum(counts_on) > len(counts_on)
+
+
+def _follows(cell: str, following: str) -> bool:
+    try:
+        return float(following) - float(cell) == 1
+    except ValueError:
+        return False
 
 
 def _columns(lines: _Lines, word_column: int, tags: int) -> list[list[str]]:

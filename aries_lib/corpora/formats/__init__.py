@@ -111,20 +111,22 @@ def _read_table(paths: Sequence[Path], mapping: LabelMapping) -> list[Document]:
 
 def _holds(path: Path, *marks: str) -> bool:
     try:
-        text = read_text(path)
+        text = read_text(path).lower()
     except AriesError:
         return False
-    return any(mark in text for mark in marks)
+    return any(mark.lower() in text for mark in marks)
 
 
 def _is_map(path: Path) -> bool:
     return _holds(path, '"nodes"', '"nodeID"')
 
 
+def _has_pair_keys(path: Path) -> bool:
+    return _holds(path, '"premise"', '"conclusion"')
+
+
 def _may_be_pair_table(path: Path) -> bool:
     """A table that cannot be opened may be the corpus, and so must not be passed over."""
-    if path.suffix.lower() == ".json":
-        return _holds(path, "remise", "REMISE") and has_header(path, PAIR_COLUMNS)
     try:
         return bool(read_header(path, PAIR_COLUMNS))
     except AriesError as error:
@@ -206,11 +208,10 @@ def _has_export_columns(found: CorpusFiles) -> bool:
 
 
 def _format_of(file: Path) -> Format:
-    if PAIR_TABLE.matches(file) and AIF.matches(file) and PAIR_TABLE.recognises(file):
-        return PAIR_TABLE
     for form in FORMATS:
         if form.matches(file):
-            return form
+            is_json_table = form is AIF and PAIR_TABLE.matches(file) and not _is_map(file) and _has_pair_keys(file)
+            return PAIR_TABLE if is_json_table else form
     if file.suffix.lower() == ".txt":  # a spreadsheet's tab-separated export
         return PAIR_TABLE
     raise _no_known_format(file)
