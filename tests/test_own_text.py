@@ -2,36 +2,86 @@
 
 import csv
 import json
+import random
 from dataclasses import replace
 from graphlib import TopologicalSorter
 
 import numpy as np
 import pytest
 from helpers import AWKWARD_PAIRS, PROJECT, aries, write
+from safetensors.torch import load_file, save_file
+from sklearn.metrics import f1_score
+from typer.testing import CliRunner
 
+from aries_lib.cli import app
 from aries_lib.corpora import Document, Link, Unit, load_documents
 from aries_lib.errors import AriesError
 from aries_lib.mining.description import read_description
-from aries_lib.mining.miner import load_miner
+from aries_lib.mining.miner import Miner, load_miner
+from aries_lib.mining.options import training_options
 from aries_lib.mining.outputs import aif_json, graph_page
-from aries_lib.mining.predicting import predict_file
-from aries_lib.mining.training import train_miner
 from aries_lib.relations import load_pairs
 from aries_lib.relations.linking import fit_linker
 from aries_lib.relations.structures import WINDOW, link_scores, split_documents, structure_pairs, window_pairs
 
 TOWN = load_pairs("sample-town")
 DOCUMENTS = list(TOWN.documents.values())
+NOUNS = ["ferry", "bridge", "market", "library", "harbour", "school", "garden", "museum"]
+# A tiny random model needs a high rate, and words that give the label away.
+QUICKLY = ["--epochs", "6", "--learning-rate", "1e-2"]
+CUES = {"inference": "good", "conflict": "bad", "neutral": "old"}
 
 
-def train(source, folder, model):
-    return train_miner(str(source), folder, {"model": model, "epochs": 1}, "21k", "cpu", lambda line: None)
+def command(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def read_csv(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
+
+
+def cued_table(path, rows=120, splits=("train", "train", "train", "dev", "test")):
+    rng, lines = random.Random(0), ["id,premise,conclusion,label,split"]
+    for row in range(rows):
+        (label,) = rng.choices(list(CUES), [1, 1, 2])
+        lines.append(f"{row},plan {row},it is {CUES[label]},{label},{splits[row % len(splits)]}")
+    return write(path, "\n".join(lines))
+
+
+def essay(number):
+    noun = NOUNS[number % len(NOUNS)]
+    return [f"keep {noun} {number}", f"good good {noun}", f"bad bad {noun}"]
+
+
+def essay_text(number):
+    return "".join(f"{unit}. " for unit in essay(number))
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, tiny_models):
+def essays(tmp_path_factory):
+    """A brat corpus in which each text has a claim, a premise for it and a premise against it."""
+    folder = tmp_path_factory.mktemp("essays")
+    for number in range(30):
+        text, lines = essay_text(number), []
+        for place, (kind, unit) in enumerate(zip(["Claim", "Premise", "Premise"], essay(number), strict=True), 1):
+            lines.append(f"T{place}\t{kind} {text.index(unit)} {text.index(unit) + len(unit)}\t{unit}")
+        lines += ["R1\tsupports Arg1:T2 Arg2:T1", "R2\tattacks Arg1:T3 Arg2:T1"]
+        write(folder / f"{number}.txt", text)
+        write(folder / f"{number}.ann", "\n".join(lines))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, tiny_models, essays):
     folder = tmp_path_factory.mktemp("model")
-    return folder, train("sample-town", folder, tiny_models["roberta"])
+    command("train", essays, "-o", folder, "--model", tiny_models["bert"], *QUICKLY)
+    return folder
+
+
+@pytest.fixture
+def no_model_loads(monkeypatch):
+    for name in ("aries_lib.mining.miner.load_miner", "aries_lib.mining.training.load_checkpoint"):
+        monkeypatch.setattr(name, lambda *_, **__: pytest.fail("a model was loaded"))
 
 
 def test_the_window_has_every_near_pair_and_a_link_beyond_it_is_missed():
@@ -64,7 +114,7 @@ def test_training_pairs_hold_reversed_links_and_only_training_documents():
 
 def test_the_linker_recovers_a_graph_from_good_scores_and_gives_a_forest_from_noise():
     labels = window_pairs(DOCUMENTS)["label"]
-    good = 8.0 * np.array([[label == own for own in TOWN.classes] for label in labels])
+    good = 8.0 * np.array([[label == name for name in TOWN.classes] for label in labels])
     linker = fit_linker(DOCUMENTS, good)
     assert link_scores(DOCUMENTS, linker.link(DOCUMENTS, good))["labelled_link_f1"] == 1
     eager = linker.model_copy(update={"threshold": 0.0})
@@ -74,61 +124,255 @@ def test_the_linker_recovers_a_graph_from_good_scores_and_gives_a_forest_from_no
         TopologicalSorter(parents).prepare()
 
 
-def test_a_reloaded_model_gives_the_scores_that_training_measured(trained):
-    folder, description = trained
-    assert sorted(path.name for path in folder.iterdir()) == [
+def test_a_reloaded_model_gives_the_scores_that_training_measured(trained, essays):
+    assert sorted(path.name for path in trained.iterdir()) == [
         "components.safetensors",
         "model.json",
         "relations.safetensors",
     ]
-    assert read_description(folder / "model.json") == description
-    miner, gold = load_miner(folder, description, "cpu"), split_documents(TOWN, "test")
-    assert description.scores["link_f1"] > 0
+    description = read_description(trained / "model.json")
+    miner, gold = load_miner(trained, description, "cpu"), split_documents(load_pairs(essays), "test")
+    assert description.scores["text_link_f1"] > 0
     assert link_scores(gold, miner.link(gold))["link_f1"] == pytest.approx(description.scores["link_f1"], abs=1e-6)
-    mined = miner.mine({own.id: own.text for own in gold})
+    mined = miner.mine({document.id: document.text for document in gold})
     assert link_scores(gold, mined)["link_f1"] == pytest.approx(description.scores["text_link_f1"], abs=1e-6)
 
 
+def test_small_data_gets_enough_steps_unless_the_epochs_are_given():
+    def epochs(pairs, **flags):
+        return training_options(**flags).classifier_settings("encoder", 512, pairs).epochs
+
+    assert 300 <= epochs(208) * 13 < 313  # 208 pairs are 13 batches
+    assert (epochs(3000), epochs(208, epochs=2)) == (5, 2)
+
+
+def test_the_flags_take_short_names_and_refuse_nonsense():
+    assert training_options(model="distilgpt2").pretrained_model == "distilbert/distilgpt2"
+    assert training_options(train_pairs="all").train_pairs is None
+    assert training_options().classifier_settings("decoder", 512, 100).learning_rate == 2e-4
+    for flag, value in [("epochs", 0), ("learning_rate", float("nan")), ("train_pairs", "many"), ("size", "2k")]:
+        with pytest.raises(AriesError, match=flag):
+            training_options(**{flag: value})
+
+
+def test_a_model_from_a_pair_table_labels_pairs_and_refuses_text(tmp_path, tiny_models):
+    pairs, folder = cued_table(tmp_path / "pairs.csv"), tmp_path / "m"
+    report = command("train", pairs, "-o", folder, "--model", tiny_models["gpt2"], *QUICKLY).stdout
+    command("predict", folder, pairs, "-o", tmp_path / "out.csv")
+    rows = zip(read_csv(pairs), read_csv(tmp_path / "out.csv"), strict=True)
+    tested = [(given["label"], answer["label"]) for given, answer in rows if given["split"] == "test"]
+    gold, predicted = zip(*tested, strict=True)
+    score, majority = (f1_score(gold, labels, average="macro") for labels in (predicted, ["neutral"] * len(gold)))
+    assert report == f"{score:.3f}  pairs: macro-F1 (the majority baseline has {majority:.3f})\n"
+    assert score > 0.8
+    with pytest.raises(AriesError, match="cannot find components"):
+        command("predict", folder, write(tmp_path / "a.txt", "Some text."))
+    with pytest.raises(AriesError, match="exists already"):
+        command("train", pairs, "-o", folder)
+
+
+def test_a_classifier_that_has_learnt_nothing_is_not_saved(tmp_path, tiny_models):
+    pairs = cued_table(tmp_path / "pairs.csv")
+    with pytest.raises(AriesError, match=r"learnt nothing.*always answers.*more --epochs than 1"):
+        command("train", pairs, "-o", tmp_path / "m", "--model", tiny_models["bert"], "--epochs", 1)
+    assert not (tmp_path / "m").exists()
+
+
+def test_a_classifier_that_only_guesses_is_not_saved(tmp_path, tiny_models, monkeypatch):
+    rng = random.Random(0)
+    monkeypatch.setattr("aries_lib.mining.training.fit", lambda *_: [])
+    monkeypatch.setattr(
+        "aries_lib.mining.training.predict", lambda model, data, pairs: rng.choices(list(CUES), [1, 1, 2], k=len(pairs))
+    )
+    pairs = cued_table(tmp_path / "pairs.csv", 1800, ("train", "dev", "test"))
+    with pytest.raises(AriesError, match="does not clearly beat guessing"):
+        command("train", pairs, "-o", tmp_path / "m", "--model", tiny_models["bert"])
+
+
+def test_a_tagger_that_has_learnt_nothing_is_not_saved(tmp_path, tiny_models, monkeypatch):
+    monkeypatch.setattr("aries_lib.mining.options._MOST_EPOCHS", 1)
+    # Only the development split has the type Aside, so nothing can find its spans.
+    for split, kind in [("train", "Claim"), ("dev", "Aside"), ("test", "Claim")]:
+        write(tmp_path / "corpus" / f"{split}.conll", f"keep B-{kind}\nit I-{kind}\n. O\n")
+    with pytest.raises(AriesError, match="tagger has learnt nothing"):
+        command("train", tmp_path / "corpus", "-o", tmp_path / "m", "--model", tiny_models["bert"])
+    assert not (tmp_path / "m").exists()
+
+
+@pytest.mark.parametrize(
+    ("splits", "message"),
+    [
+        (("train", "test"), "no development pairs"),
+        (("train", "dev"), "no test pairs"),
+        (("dev", *["train", "test"] * 60), "1 development pairs .* two different labels"),
+    ],
+)
+def test_a_split_that_cannot_serve_is_refused_before_a_model_loads(tmp_path, no_model_loads, splits, message):
+    with pytest.raises(AriesError, match=message):
+        command("train", cued_table(tmp_path / "pairs.csv", splits=splits), "-o", tmp_path / "m")
+    assert not (tmp_path / "m").exists()
+
+
 def test_a_table_gets_a_label_for_each_row_and_its_text_stays_text(trained, tmp_path):
-    source = write(tmp_path / "in.csv", AWKWARD_PAIRS)
-    predict_file(trained[0], source, None, "cpu")
-    rows = list(csv.DictReader((tmp_path / "in-predicted.csv").read_text().splitlines()))
+    command("predict", trained, write(tmp_path / "in.csv", AWKWARD_PAIRS))
+    rows = read_csv(tmp_path / "in-predicted.csv")
+    assert list(rows[0]) == ["id", "premise", "conclusion", "label", "confidence"]
     assert [row["id"] for row in rows] == ["001", "002", "003", "004"]
     assert rows[3]["premise"].startswith("'=1+1")
     assert {row["label"] for row in rows} <= set(TOWN.classes)
-    with pytest.raises(AriesError, match="is a file being read"):
-        predict_file(trained[0], source, source, "cpu")
 
 
 def test_a_text_gets_aif_and_a_page(trained, tmp_path):
-    text = f"{DOCUMENTS[0].text}\n<script>alert(1)</script>"
-    predict_file(trained[0], write(tmp_path / "a.txt", text.replace("\n", "\r\n").encode("utf-16")), None, "cpu")
-    for node in json.loads((tmp_path / "a-graph.json").read_text())["nodes"]:
-        assert node["type"] != "I" or text[node["start"] : node["end"]].split() == node["text"].split()
+    text = f"{essay_text(1)}\n{essay_text(2)}<script>alert(1)</script>"
+    command("predict", trained, write(tmp_path / "a.txt", text.replace("\n", "\r\n").encode("utf-16")))
+    units = [node for node in json.loads((tmp_path / "a-graph.json").read_text())["nodes"] if node["type"] == "I"]
+    assert units
+    for unit in units:
+        assert text[unit["start"] : unit["end"]].split() == unit["text"].split()
     assert "<script" not in (tmp_path / "a-graph.html").read_text()
     with pytest.raises(AriesError, match="0 words"):
-        predict_file(trained[0], write(tmp_path / "b.txt", " \n"), None, "cpu")
+        command("predict", trained, write(tmp_path / "b.txt", " \n"))
 
 
 def test_the_written_graph_reads_back_as_a_corpus(trained, tmp_path):
     first, *rest = DOCUMENTS[0].units
     document = replace(DOCUMENTS[0], units=(replace(first, text='<b x="y">'), *rest))
     (read,) = load_documents(write(tmp_path / "d.json", aif_json(document)))
-    assert (read.links, [own.text for own in read.units]) == (document.links, [own.text for own in document.units])
-    page = graph_page(document, trained[1])
+    assert read.links == document.links
+    assert [unit.text for unit in read.units] == [unit.text for unit in document.units]
+    page = graph_page(document, read_description(trained / "model.json"))
     assert (page.count("<rect"), page.count(">conflict<"), "<b x" in page) == (5, 2, False)
 
 
-def test_a_model_from_a_pair_table_labels_pairs_and_refuses_text(tmp_path, tiny_models):
-    TOWN.pairs.to_json(tmp_path / "pairs.jsonl", orient="records", lines=True)
-    description = train(tmp_path / "pairs.jsonl", tmp_path / "m", tiny_models["gpt2"])
-    predict_file(tmp_path / "m", tmp_path / "pairs.jsonl", tmp_path / "out.csv", "cpu")
-    scored = aries("score", "relations", tmp_path / "pairs.jsonl", tmp_path / "out.csv", "--split", "test", "--json")
-    assert json.loads(scored.stdout)["macro_f1"] == pytest.approx(description.scores["macro_f1"], abs=1e-6)
-    with pytest.raises(AriesError, match="cannot find components"):
-        predict_file(tmp_path / "m", write(tmp_path / "a.txt", "Some text."), None, "cpu")
-    with pytest.raises(AriesError, match="exists already"):
-        train("sample-town", tmp_path / "m", tiny_models["gpt2"])
+@pytest.mark.parametrize(
+    ("source", "default", "output"),
+    [
+        ("a.txt", "a-graph.json", "a-graph"),
+        ("a.txt", "a-graph.html", "a-graph.json"),
+        ("a.csv", "a-predicted.csv", None),
+    ],
+)
+def test_only_a_file_that_the_user_names_is_replaced(trained, tmp_path, source, default, output):
+    source = write(tmp_path / source, AWKWARD_PAIRS if source == "a.csv" else essay_text(1))
+    corrected = write(tmp_path / default, "my corrections")
+    with pytest.raises(AriesError, match=f"{default} exists already"):
+        command("predict", trained, source)
+    assert (corrected.read_text(), len(list(tmp_path.iterdir()))) == ("my corrections", 2)
+    command("predict", trained, source, "-o", tmp_path / (output or default))
+    assert corrected.read_text() != "my corrections"
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "message"),
+    [
+        ("a.csv", "a.csv", "is a file being read"),
+        ("a.csv", "book.xlsx", "would mislead"),
+        ("a.txt", "book.xlsx", "would mislead"),
+        ("a.csv", "locked.csv", "read-only"),
+        ("a.txt", "locked", r"locked\.html: it is read-only"),
+    ],
+)
+def test_a_wrong_output_is_refused_before_a_model_loads(trained, tmp_path, no_model_loads, source, output, message):
+    write(tmp_path / "a.csv", AWKWARD_PAIRS)
+    write(tmp_path / "a.txt", essay_text(1))
+    for name in ("locked.csv", "locked.html"):
+        write(tmp_path / name, "").chmod(0o444)
+    with pytest.raises(AriesError, match=message):
+        command("predict", trained, tmp_path / source, "-o", tmp_path / output)
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_a_graph_gets_both_its_files_or_neither(trained, tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("aries_lib.mining.predicting.graph_page", full_disk)
+    with pytest.raises(AriesError, match="No space left"):
+        command("predict", trained, write(tmp_path / "a.txt", essay_text(1)))
+    assert [path.name for path in tmp_path.iterdir()] == ["a.txt"]
+
+
+@pytest.fixture(scope="module")
+def first_format(tmp_path_factory, trained, tiny_models):
+    """A folder as release 0.1.0 wrote it. Its classifier was trained to read 128 tokens."""
+    folder, model = tmp_path_factory.mktemp("first-format"), tiny_models["bert"]
+    classes = ["inference", "conflict", "neutral"]
+    shared = {"format_version": 1, "model": model, "revision": None}
+    shortcuts = {"frozen_layers": 3, "bfloat16": True}
+    classifier = {"max_tokens": 128, "freeze_embeddings": True, "dropout": False, **shortcuts}
+    tags = {"essays": ["O", "B-Claim", "I-Claim", "B-Premise", "I-Premise"]}
+    for name, saved in [
+        ("relations.safetensors", {"task": "seqcls", "classes": classes, "settings": classifier}),
+        ("components.safetensors", {"task": "finetune", "tags": tags, "settings": {"dropout": 0.1, **shortcuts}}),
+    ]:
+        save_file(load_file(trained / name), folder / name, {"aries": json.dumps(shared | saved)})
+    description = {
+        "format_version": 1,
+        "corpus": "essays",
+        "fingerprint": "0123456789abcdef",
+        "model": model,
+        "seed": 1,
+        "classes": classes,
+        "types": ["Claim", "Premise"],
+        "linker": {
+            "labels": ["inference", "neutral"],
+            "cues": ["Premise to Claim"],
+            "weights": [[0, 0, 0, 9], [0, 0, 0, 0]],
+            "biases": [0, 4],
+            "threshold": 0.5,
+        },
+        "sizes": {"training_pairs": 126, "training_words": 252, "test_documents": 6},
+        "scores": {"macro_f1": 0.75, "span_f1": 0.5},
+        "versions": {"aries": "0.1.0"},
+        "hardware": {"processor": "any", "cores": 2},
+        "finished": "2026-01-01T00:00:00Z",
+        "seconds": 60.0,
+    }
+    write(folder / "model.json", json.dumps(description))
+    return folder
+
+
+def test_a_folder_of_the_first_format_still_finds_a_graph(first_format, tmp_path):
+    command("predict", first_format, write(tmp_path / "a.txt", essay_text(1)))
+    (document,) = load_documents(tmp_path / "a-graph.json")
+    assert [unit.text for unit in document.units] == essay(1)
+    assert set(document.links) == {Link("2", "1", "inference"), Link("3", "1", "inference")}
+    assert "<li>0.750  pairs: macro-F1</li>" in (tmp_path / "a-graph.html").read_text()
+
+
+@pytest.fixture
+def tokens_read(monkeypatch):
+    """The token ids of every pair that a classifier is given."""
+    from aries_lib.relations.setups import SequenceClassifier
+
+    seen, outputs = [], SequenceClassifier.outputs
+
+    def spying(self, examples):
+        seen.extend(tuple(example.ids) for example in examples)
+        return outputs(self, examples)
+
+    monkeypatch.setattr(SequenceClassifier, "outputs", spying)
+    return seen
+
+
+def test_long_premises_are_read_to_their_ends_and_a_cut_is_told(first_format, tmp_path, tokens_read):
+    premises = ["well " * 300 + "good", "well " * 300 + "bad", "well " * 600]
+    source = write(tmp_path / "a.csv", "premise,conclusion\n" + "".join(f"{text},keep it\n" for text in premises))
+    result = command("predict", first_format, source)
+    assert sorted(map(len, set(tokens_read))) == [306, 306, 512]
+    assert [row["cut"] for row in read_csv(tmp_path / "a-predicted.csv")] == ["False", "False", "True"]
+    assert f"1 of 3, the first at {source}, line 4" in result.stderr
+
+
+def test_a_graphs_long_components_are_read_likewise(first_format, tmp_path, tokens_read, monkeypatch):
+    texts = ["keep it", "well " * 300, "well " * 600]
+    starts = np.cumsum([0, *map(len, texts)]).tolist()
+    units = tuple(Unit(str(place + 1), text, (tuple(starts[place : place + 2]),)) for place, text in enumerate(texts))
+    monkeypatch.setattr(Miner, "mine", lambda miner, _: miner.link([Document("a", "".join(texts), units, ())]))
+    result = command("predict", first_format, write(tmp_path / "a.txt", "".join(texts)))
+    assert sorted(map(len, tokens_read)) == [305, 305, 512, 512, 512, 512]
+    for said in (result.stderr, (tmp_path / "a-graph.html").read_text()):
+        assert "cut the ends off 4 longer pairs" in said
 
 
 def test_a_description_from_a_later_release_is_refused(tmp_path):

@@ -12,19 +12,30 @@ def train(
     source: Annotated[str, typer.Argument(help="A corpus name, or the path of a file or folder.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A new folder for the model.")],
     model: Annotated[str | None, typer.Option(help="A hub name or a folder. [default: distilroberta-base]")] = None,
-    epochs: Annotated[int | None, typer.Option(help="Of the pair classifier. [default: the cpu profile's]")] = None,
-    learning_rate: Annotated[float | None, typer.Option(help="Likewise.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(help="The pair classifier's epochs. [default: 5, and more for few pairs]")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, typer.Option(help="The pair classifier's rate. [default: 5e-5 for an encoder]")
+    ] = None,
     train_pairs: Annotated[str | None, typer.Option(help="At most this many, or 'all'. [default: 3000]")] = None,
     size: Annotated[str, typer.Option(help="The tagger's training words: 1k, 6k, 12k, 21k or full.")] = "21k",
     seed: int = 1,
     device: Device = "auto",
 ) -> None:
     """Train a model for `aries predict`, score it on held-out documents, and save it."""
-    from aries_lib.mining.description import SCORE_NAMES
+    from aries_lib.mining.options import training_options
     from aries_lib.mining.training import train_miner
 
-    options = {"model": model, "epochs": epochs, "learning_rate": learning_rate, "train_pairs": train_pairs}
-    description = train_miner(source, output, options | {"seed": seed}, size, device, note)
-    for name, value in description.scores.items():
-        typer.echo(f"{value:.3f}  {SCORE_NAMES[name]}")
+    options = training_options(
+        model=model,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        train_pairs=train_pairs,
+        size=size,
+        seed=seed,
+        device=device,
+    )
+    description = train_miner(source, output, options, note)
+    typer.echo("\n".join(description.score_lines()))
     note(f"Those are on its test split. Wrote {output}")

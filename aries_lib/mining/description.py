@@ -11,7 +11,8 @@ from aries_lib.io.reading import read_json
 from aries_lib.relations.linking import Linker
 from aries_lib.validation import validated
 
-FILE_NAME, _FORMAT_VERSION = "model.json", 1
+MODEL_FILES = FILE_NAME, CLASSIFIER_FILE, TAGGER_FILE = "model.json", "relations.safetensors", "components.safetensors"
+_FORMAT_VERSION = 2
 SCORE_NAMES = {
     "macro_f1": "pairs: macro-F1",
     "span_f1": "components: span F1",
@@ -24,7 +25,10 @@ SCORE_NAMES = {
 
 
 class Description(BaseModel):
-    """`classes` is empty if the model has no pair classifier, and `types` if it has no tagger."""
+    """`classes` is empty if the model has no pair classifier, and `types` if it has no tagger.
+
+    `majority_macro_f1` is what the commonest training label gets on the test pairs. Format 1 does not have it.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -38,10 +42,20 @@ class Description(BaseModel):
     linker: Linker | None
     sizes: dict[str, int]
     scores: dict[str, float]
+    majority_macro_f1: float | None = None
     versions: dict[str, str]
     hardware: dict[str, Fact]
     finished: datetime
     seconds: float
+
+    def score_lines(self) -> list[str]:
+        """Each test score with its name, and the majority baseline beside the classifier's."""
+        lines = {
+            name: f"{self.scores[name]:.3f}  {title}" for name, title in SCORE_NAMES.items() if name in self.scores
+        }
+        if "macro_f1" in lines and self.majority_macro_f1 is not None:
+            lines["macro_f1"] += f" (the majority baseline has {self.majority_macro_f1:.3f})"
+        return list(lines.values())
 
 
 def read_description(path: Path) -> Description:

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 from scipy.special import log_softmax, softmax
-from sklearn.linear_model import LogisticRegression
 
 from aries_lib.corpora import Document, Link
 from aries_lib.corpora.unit_tags import unit_type
@@ -19,11 +17,18 @@ from aries_lib.labels import NEUTRAL
 from aries_lib.relations.structures import link_scores, window_pairs
 
 _THRESHOLDS = [step / 20 for step in range(1, 16)]
+# A classifier's scores, with the shape (pairs, classes).
 Logits = NDArray[np.float64]
+# The places of a premise and a conclusion among their document's units, and a label.
+_Candidate = tuple[int, int, str]
 
 
 class Linker(BaseModel):
-    """A logistic regression over the classifier's log-probabilities and `cues`: two units' places and types."""
+    """A logistic regression over the classifier's log-probabilities and `cues`: two units' places and types.
+
+    `weights` has a row for each of `labels`. A pair may be linked if its chance of not being neutral is `threshold` or
+    more.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -38,64 +43,86 @@ class Linker(BaseModel):
         pairs = window_pairs(documents)
         if pairs.empty:
             return [replace(document, links=()) for document in documents]
-        inputs = _inputs(logits, _cues(documents, pairs), self.cues)
-        return _forests(documents, self._ranked(pairs, inputs), self.threshold)
+        features = _features(logits, _cues(documents, pairs), self.cues)
+        return _forests(documents, self._ranked(pairs, features), self.threshold)
 
-    def _ranked(self, pairs: pd.DataFrame, inputs: NDArray[np.float64]) -> pd.DataFrame:
-        chances = pd.DataFrame(softmax(inputs @ np.array(self.weights).T + self.biases, 1), columns=list(self.labels))
-        pairs = pairs.assign(chance=1 - chances.pop(NEUTRAL), label=chances.idxmax(axis=1))
+    def _ranked(self, pairs: pd.DataFrame, features: NDArray[np.float64]) -> pd.DataFrame:
+        """The pairs with their `chance` of being a link and their likeliest `label` as one, the likeliest first."""
+        scores = features @ np.array(self.weights).T + self.biases  # (pairs, labels)
+        chances = pd.DataFrame(softmax(scores, axis=1), columns=list(self.labels))
+        link_labels = chances.drop(columns=NEUTRAL).idxmax(axis=1)
+        pairs = pairs.assign(chance=1 - chances[NEUTRAL], label=link_labels)
         return pairs.sort_values("chance", ascending=False, kind="stable")
 
 
-def _forests(documents: Sequence[Document], ranked: pd.DataFrame, threshold: float) -> list[Document]:
-    likely = defaultdict(list)
-    columns = ["document", "premise_unit", "conclusion_unit", "label"]
-    for name, *link in ranked.loc[ranked["chance"] >= threshold, columns].to_numpy():
-        likely[name].append(link)
-    return [_forest(document, likely[document.id]) for document in documents]
+def require_linked_and_unlinked(pairs: pd.DataFrame) -> None:
+    """Refuse development pairs that no linker can be fitted on."""
+    labels = set(pairs["label"])
+    if len(labels) < 2 or NEUTRAL not in labels:
+        raise AriesError("The development documents need both linked and unlinked units. Add documents.")
+
+
+def fit_linker(documents: Sequence[Document], logits: Logits, *, with_cues: bool = True) -> Linker:
+    """Fit the regression, and choose the threshold with the best link F1. `logits` are for window_pairs(documents)."""
+    from sklearn.linear_model import LogisticRegression
+
+    pairs = window_pairs(documents)
+    require_linked_and_unlinked(pairs)
+    cues = _cues(documents, pairs)
+    known_cues = sorted(set().union(*cues)) if with_cues else []
+    features = _features(logits, cues, known_cues)
+
+    regression = LogisticRegression(max_iter=1000).fit(features, list(pairs["label"]))
+    weights, biases = regression.coef_.tolist(), regression.intercept_.tolist()
+    if len(weights) == 1:  # with two labels, scikit-learn keeps only the second's weights
+        weights, biases = [[0.0] * len(weights[0]), *weights], [0.0, *biases]
+    labels = tuple(map(str, regression.classes_))
+    linker = Linker(labels=labels, cues=tuple(known_cues), weights=weights, biases=biases, threshold=0)
+
+    ranked = linker._ranked(pairs, features)
+
+    def link_f1(threshold: float) -> float:
+        return link_scores(documents, _forests(documents, ranked, threshold))["link_f1"]
+
+    return linker.model_copy(update={"threshold": max(_THRESHOLDS, key=link_f1)})
 
 
 def _cues(documents: Sequence[Document], pairs: pd.DataFrame) -> list[set[str]]:
-    by_id, cues = {document.id: document for document in documents}, []
+    """For each pair: its distance, its units' types, and whether they share a line."""
+    documents_by_id = {document.id: document for document in documents}
+    cues = []
     for name, first, second in zip(pairs["document"], pairs["premise_unit"], pairs["conclusion_unit"], strict=True):
-        premise, conclusion = by_id[name].units[first], by_id[name].units[second]
+        document = documents_by_id[name]
+        premise, conclusion = document.units[first], document.units[second]
         start, end = sorted((premise.spans[0][0], conclusion.spans[0][0]))
-        line = "across lines" if "\n" in (by_id[name].text or "")[start:end] else "on one line"
+        line = "across lines" if "\n" in (document.text or "")[start:end] else "on one line"
         types = f"{unit_type(premise)} to {unit_type(conclusion)}"
         cues.append({f"distance {second - first}", line, types, f"{types} {line}"})
     return cues
 
 
-def _inputs(logits: Logits, cues: Sequence[set[str]], known: Sequence[str]) -> NDArray[np.float64]:
-    return np.hstack([log_softmax(logits, 1), np.array([[name in own for name in known] for own in cues], dtype=float)])
+def _features(logits: Logits, cues: Sequence[set[str]], known_cues: Sequence[str]) -> NDArray[np.float64]:
+    has_cue = np.array([[cue in pair_cues for cue in known_cues] for pair_cues in cues], dtype=float)
+    return np.hstack([log_softmax(logits, axis=1), has_cue])  # (pairs, classes + known cues)
 
 
-def _forest(document: Document, likeliest_first: Sequence[Sequence[Any]]) -> Document:
+def _forests(documents: Sequence[Document], ranked: pd.DataFrame, threshold: float) -> list[Document]:
+    likely = ranked.loc[ranked["chance"] >= threshold, ["document", "premise_unit", "conclusion_unit", "label"]]
+    candidates: dict[str, list[_Candidate]] = defaultdict(list)
+    for name, premise, conclusion, label in likely.to_numpy():
+        candidates[name].append((premise, conclusion, label))
+    return [_forest(document, candidates[document.id]) for document in documents]
+
+
+def _forest(document: Document, likeliest_first: Sequence[_Candidate]) -> Document:
+    """Accept each link unless its premise has a conclusion already, or it would close a cycle."""
     parents: dict[int, int] = {}
     links = []
-    for first, second, label in likeliest_first:
-        root = second
+    for premise, conclusion, label in likeliest_first:
+        root = conclusion
         while root in parents:
             root = parents[root]
-        if first not in parents and root != first:
-            parents[first] = second
-            links.append(Link(document.units[first].id, document.units[second].id, label))
+        if premise not in parents and root != premise:
+            parents[premise] = conclusion
+            links.append(Link(document.units[premise].id, document.units[conclusion].id, label))
     return replace(document, links=tuple(links))
-
-
-def fit_linker(documents: Sequence[Document], logits: Logits, *, with_cues: bool = True) -> Linker:
-    pairs = window_pairs(documents)
-    if pairs["label"].nunique() < 2 or NEUTRAL not in set(pairs["label"]):
-        raise AriesError("The development documents need both linked and unlinked units. Add documents.")
-    cues = _cues(documents, pairs)
-    known = sorted(set().union(*cues)) if with_cues else []
-    inputs = _inputs(logits, cues, known)
-    fitted = LogisticRegression(max_iter=1000).fit(inputs, list(pairs["label"]))
-    weights, biases = fitted.coef_.tolist(), fitted.intercept_.tolist()
-    if len(weights) == 1:  # with two labels, scikit-learn keeps only the second's weights
-        weights, biases = [[0.0] * len(weights[0]), *weights], [0.0, *biases]
-    labels = tuple(map(str, fitted.classes_))
-    linker = Linker(labels=labels, cues=tuple(known), weights=weights, biases=biases, threshold=0)
-    ranked = linker._ranked(pairs, inputs)
-    best = max(_THRESHOLDS, key=lambda own: link_scores(documents, _forests(documents, ranked, own))["link_f1"])
-    return linker.model_copy(update={"threshold": best})
