@@ -9,11 +9,11 @@ from helpers import write
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from aries_lib.commands.score import read_tag_file
 from aries_lib.components import load_tagged
 from aries_lib.corpora import load_documents
 from aries_lib.corpora.formats.conll import read_conll
 from aries_lib.errors import AriesError
-from aries_lib.metrics.tag_files import read_tag_file
 from aries_lib.relations import load_pairs
 
 WORDS = st.text("abé<&#\"'", min_size=1, max_size=4)

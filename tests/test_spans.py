@@ -10,10 +10,10 @@ from sklearn import metrics
 from typer.testing import CliRunner
 
 from aries_lib.cli import app
+from aries_lib.commands.score import read_tag_file
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_spans
 from aries_lib.metrics.spans import find_spans
-from aries_lib.metrics.tag_files import read_tag_file
 
 
 def tagged(prefixes, types=("-A", "-B-C")):

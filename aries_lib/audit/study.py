@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 from aries_lib.audit.settings import AUDIT, STRUCTURE, TFIDF, AuditSettings
 from aries_lib.experiment import GridPoint, ProfilePart, ProfileSystem, RunParameters, Task
 from aries_lib.metrics import Evaluation
-from aries_lib.metrics.batch_scores import RESCORINGS
 from aries_lib.relations.study import PAIR_TOKENS, PairStudy, estimated_pairs
 from aries_lib.relations.trials import TrialRecord, TrialRun
 
@@ -27,8 +26,7 @@ class AuditParameters(RunParameters):
 
 def other_averages(evaluation: Evaluation) -> dict[str, float]:
     """The same predictions' F1, averaged in the other ways that the audit compares."""
-    total = evaluation.confusions.sum(0, keepdims=True).astype(float)
-    return {name: round(float(score(total)[0]), 6) for name, score in RESCORINGS.items()}
+    return {name: round(evaluation.score(name), 6) for name in ("weighted_f1", "batch_macro_f1", "batch_weighted_f1")}
 
 
 class AuditRecord(TrialRecord):

@@ -1,17 +1,25 @@
-"""`aries score`: score any system's predictions."""
+"""`aries score`: its flags and its reports. `score_relations.py` does the work on tables, which needs pandas."""
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from aries_lib.commands.shared import Json, note
+from aries_lib.labels import IGNORE, OUTSIDE
+
+_PARTS = ("precision", "recall", "f1")
+_PART_TITLES = f"{'precision':>11}{'recall':>11}{'F1':>11}"
 
 
 def relations(
     gold: Annotated[str, typer.Argument(help="A table with id and label, such as an export; or a corpus name.")],
-    predicted: Annotated[Path, typer.Argument(help="A table with id, and label or predicted.")],
+    predicted: Annotated[Path, typer.Argument(help="A table with id, and a column of predicted labels.")],
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column of PREDICTED to score, if several hold labels.")
+    ] = None,
     split: Annotated[str | None, typer.Option(help="train, dev or test. [default: what PREDICTED covers]")] = None,
     against: Annotated[
         str | None, typer.Option(metavar="SYSTEM", help="A published system. [default: the best on development]")
@@ -21,11 +29,58 @@ def relations(
     as_json: Json = False,
 ) -> None:
     """Score relation labels, joined on their ids."""
-    from aries_lib.metrics.relation_report import relation_report
-    from aries_lib.study.scoring import score_files
+    from aries_lib.commands.score_relations import score_files
 
-    scores = score_files(gold, predicted, split=split, against=against, name=add, results=results, note=note)
-    typer.echo(json.dumps(scores, indent=2) if as_json else relation_report(scores))
+    scores = score_files(gold, predicted, column=column, split=split, against=against, name=add, results=results)
+    typer.echo(json.dumps(scores, indent=2) if as_json else _relation_report(scores))
+
+
+def _relation_report(scores: Mapping[str, Any]) -> str:
+    def score_row(name: str, key_pattern: str, pairs: int) -> str:
+        values = "".join(f"{scores[key_pattern.format(part)]:11.3f}" for part in _PARTS)
+        return f"{name:11}{values}{pairs:11,}"
+
+    confusion = scores["confusion"]
+    lines = [
+        f"{scores['pairs']:,} pairs ({scores['split']}) in {scores['documents']:,} documents, "
+        f"from the column {scores['column']!r}"
+    ]
+    if scores["collapsed"]:
+        lines.append(
+            "Collapsed to two classes, since a file has `related`: inference and conflict count as related. "
+            "This does not compare with a three-class score."
+        )
+    lines.append(f"{'':11}{_PART_TITLES}{'gold':>11}")
+    lines += [score_row(label, f"{{}}_{label}", sum(row.values())) for label, row in confusion.items()]
+    lines.append(score_row("macro", "macro_{}", scores["pairs"]))
+    lines += _interval_lines(scores)
+
+    predicted_labels = next(iter(confusion.values()))
+    lines += ["", "Gold in rows, predicted in columns:", " " * 11 + "".join(f"{name:>11}" for name in predicted_labels)]
+    lines += [f"{label:11}" + "".join(f"{count:11,}" for count in row.values()) for label, row in confusion.items()]
+
+    if rival := scores.get("against"):
+        low, high = rival["interval"]
+        lines += [
+            "",
+            f"The published {rival['system']} has {rival['macro_f1']:.3f} on these pairs of {scores['corpus']}.",
+            f"Yours minus that: {rival['difference']:+.3f}, 95% interval {low:+.3f} to {high:+.3f}, "
+            f"p = {rival['p_value']:.3f}",
+        ]
+    return "\n".join(lines)
+
+
+def _interval_lines(scores: Mapping[str, Any]) -> list[str]:
+    if scores["interval"] is None:
+        return ["There is no interval: the documents are too few to resample, and resampling pairs changes nothing."]
+    low, high = scores["interval"]
+    lines = [f"95% interval of macro-F1, from resampling {scores['resampled']}: {low:.3f} to {high:.3f}"]
+    if scores["resampled"] == "pairs" and scores["documents"] < scores["pairs"]:
+        lines.append(
+            "The documents are too few to resample, or one holds most of the pairs. So the interval is for more pairs "
+            "from these documents, and says nothing of other documents."
+        )
+    return lines
 
 
 def spans(
@@ -37,7 +92,60 @@ def spans(
 ) -> None:
     """Score component extraction by spans and by tags."""
     from aries_lib.metrics import score_spans
-    from aries_lib.metrics.tag_files import read_tag_file, span_report
 
     scores = score_spans(*read_tag_file(file), strict=strict)
-    typer.echo(json.dumps(scores, indent=2) if as_json else span_report(scores))
+    typer.echo(json.dumps(scores, indent=2) if as_json else _span_report(scores))
+
+
+def read_tag_file(path: Path) -> tuple[list[list[str]], list[list[str]]]:
+    """Each sentence's gold tags, and its predicted ones, with the types that a labels.yml beside the file gives."""
+    from aries_lib.io.label_mapping import FILE_NAME, read_mapping
+    from aries_lib.io.tagged_lines import read_tagged_lines
+
+    sentences = [columns for _, columns in read_tagged_lines(path, 2, "a token, a gold tag and a predicted tag")]
+    gold = [gold_tags for _, gold_tags, _ in sentences]
+    predicted = [predicted_tags for _, _, predicted_tags in sentences]
+    if not (mapping := read_mapping(path)):
+        return gold, predicted
+    types = {tag[2:] for tags in (*gold, *predicted) for tag in tags}
+    if changes := [f"{name} as {mapping[name.lower()]}" for name in sorted(types) if name.lower() in mapping]:
+        note(f"{path.with_name(FILE_NAME)} reads {', '.join(changes)}.")
+    return [_mapped_tags(tags, mapping) for tags in gold], [_mapped_tags(tags, mapping) for tags in predicted]
+
+
+def _mapped_tags(tags: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
+    """Two spans that touch stay two, even if their types become one."""
+
+    def mapped_type(tag: str) -> str:
+        return mapping.get(tag[2:].lower(), tag[2:])
+
+    mapped = []
+    for previous, tag in zip([OUTSIDE, *tags], tags, strict=False):
+        place, span_type = tag[0], mapped_type(tag)
+        if previous[2:] != tag[2:] and mapped_type(previous) == span_type:
+            place = {"I": "B", "E": "S", "L": "U"}.get(place, place)
+        if span_type in (OUTSIDE, IGNORE):
+            mapped.append(OUTSIDE)
+        else:
+            mapped.append(f"{place}-{span_type}" if span_type else place)
+    return mapped
+
+
+def _span_report(scores: Mapping[str, Any]) -> str:
+    width = max([18, *(len(name) + 3 for name in scores["types"])])
+
+    def score_row(name: str, row_scores: Mapping[str, float], kind: str = "span") -> str:
+        values = "".join(f"{row_scores[f'{kind}_{part}']:11.3f}" for part in _PARTS)
+        return f"{name:{width}}{values}{row_scores['gold_spans']:8}{row_scores['predicted_spans']:11}"
+
+    return "\n".join(
+        [
+            f"Mode: {scores['mode']}",
+            f"{'':{width}}{_PART_TITLES}{'gold':>8}{'predicted':>11}",
+            score_row("exact spans", scores),
+            *(score_row(f"  {name or 'untyped'}", type_scores) for name, type_scores in scores["types"].items()),
+            score_row("overlapping spans", scores, "overlap"),
+            f"Tag macro-F1: {scores['tag_f1']:.3f} with O, {scores['tag_f1_without_o']:.3f} without",
+            "Spans: " + ", ".join(f"{count} {name}" for name, count in scores["errors"].items()),
+        ]
+    )

@@ -1,6 +1,5 @@
 """Other ways to sum up a confusion matrix. Two of them average F1 over small batches, as some training loops do."""
 
-from collections.abc import Callable
 from itertools import combinations
 from math import comb
 
@@ -19,30 +18,36 @@ _F1 = 2 * _HITS / (2 * _HITS + _ERRORS)
 
 
 def _shares(confusions: Floats) -> Floats:
+    """Every function here takes a stack of matrices: (resamples, gold label, predicted label)."""
     return confusions / confusions.sum((1, 2), keepdims=True)
 
 
 def _chances(shares: Floats, label: int) -> Floats:
     """Of each outcome for one class, with every pair of the batch in a cell that `shares` still has."""
-    hits = shares[:, label, label]
+    hits = shares[:, label, label]  # (resamples,)
     errors = shares[:, label].sum(1) + shares[:, :, label].sum(1) - 2 * hits
-    kinds = np.column_stack([hits, errors, shares.sum((1, 2)) - hits - errors])
-    return _WAYS * np.exp(np.log(kinds.clip(min=1e-300)) @ _OUTCOMES)
+    kinds = np.column_stack([hits, errors, shares.sum((1, 2)) - hits - errors])  # (resamples, 3)
+    return _WAYS * np.exp(np.log(kinds.clip(min=1e-300)) @ _OUTCOMES)  # (resamples, outcomes)
 
 
 def batch_weighted_f1(confusions: Floats) -> Floats:
     """The expected support-weighted F1 of a batch of pairs that are drawn independently. It is exact."""
-    shares, total = _shares(confusions), np.zeros(len(confusions))
+    shares = _shares(confusions)
+    total = np.zeros(len(confusions))
     for label in range(shares.shape[1]):
-        missed, alarms = (own.sum(1) - shares[:, label, label] for own in (shares[:, label], shares[:, :, label]))
-        support = _HITS + _ERRORS * (missed / np.maximum(missed + alarms, 1e-300))[:, None]
+        missed = shares[:, label].sum(1) - shares[:, label, label]  # (resamples,)
+        false_alarms = shares[:, :, label].sum(1) - shares[:, label, label]
+        missed_share = missed / np.maximum(missed + false_alarms, 1e-300)
+        support = _HITS + _ERRORS * missed_share[:, None]  # (resamples, outcomes)
         total += (_chances(shares, label) * support) @ _F1 / BATCH
     return total
 
 
 def batch_macro_f1(confusions: Floats) -> Floats:
     """The same for macro-F1, which scikit-learn averages over the classes that a batch has in gold or prediction."""
-    shares, total, count = _shares(confusions), np.zeros(len(confusions)), confusions.shape[1]
+    shares = _shares(confusions)
+    total = np.zeros(len(confusions))
+    count = confusions.shape[1]
     for label in range(count):
         others = [other for other in range(count) if other != label]
         # Inclusion and exclusion over the classes that are absent, since those change the divisor.
@@ -55,10 +60,6 @@ def batch_macro_f1(confusions: Floats) -> Floats:
 
 
 def weighted_f1(confusions: Floats) -> Floats:
-    return (class_scores(confusions, confusions.shape[1])["f1"] * _shares(confusions).sum(2)).sum(1)
-
-
-# Each takes a stack of matrices.
-RESCORINGS: dict[str, Callable[[Floats], Floats]] = {
-    own.__name__: own for own in (weighted_f1, batch_macro_f1, batch_weighted_f1)
-}
+    """Over the whole set, with each class weighted by its gold pairs."""
+    f1_by_class = class_scores(confusions, confusions.shape[1])["f1"]  # (resamples, labels)
+    return (f1_by_class * _shares(confusions).sum(2)).sum(1)

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 from aries_lib.errors import AriesError
 from aries_lib.metrics.evaluation import Evaluation
 from aries_lib.metrics.link_evaluation import LinkEvaluation
-from aries_lib.metrics.relations import class_scores
 from aries_lib.metrics.span_evaluation import SpanEvaluation
+from aries_lib.metrics.table import PAIR_METRICS, Floats, PairTotals
 
 _RESAMPLES = 2000
 MOST_RESAMPLED = 5000
 AnyEvaluation = Evaluation | SpanEvaluation | LinkEvaluation
-# One system: its evaluations on one or more test sets, with one or more seeds on each.
-System = Sequence[AnyEvaluation]
+# One system's evaluations on one or more test sets, with one or more seeds on each.
+SystemEvaluations = Sequence[AnyEvaluation]
+System = SystemEvaluations
 # A score, and its value in each resample.
-Resampled = tuple[float, NDArray[np.float64]]
+_Resampled = tuple[float, Floats]
 
 
 @dataclass(frozen=True)
@@ -33,37 +34,68 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Comparison(Estimate):
+    """A difference of two scores, with its interval and its two-sided bootstrap p-value."""
+
     p_value: float
 
 
-def interval(system: System, metric: str | None = None) -> Estimate:
-    """The mean over seeds, and then over test sets. The default metric is macro_f1, or for taggers, span_f1."""
-    return _estimate(*_resampled(system, metric))
+def interval(evaluations: SystemEvaluations, metric: str | None = None) -> Estimate:
+    """Estimate a system's score, with a 95% interval from resampling documents.
+
+    Args:
+        evaluations: Its `Evaluation`s, `SpanEvaluation`s or `LinkEvaluation`s. The score is their mean over seeds, and
+            then over test sets.
+        metric: By default `macro_f1` for pairs, `span_f1` for spans, and `link_f1` for links.
+
+    Returns:
+        The score as `value`, and the interval's ends as `low` and `high`.
+
+    Example:
+        >>> from aries_lib.relations import evaluate, load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> test = data.part("test")
+        >>> evaluation = evaluate(data, "test", test, ["neutral", "inference"] * (len(test) // 2), data.classes)
+        >>> estimate = interval([evaluation], "f1_neutral")
+        >>> estimate.low < estimate.value < estimate.high
+        True
+    """
+    return _estimate(*_resampled(evaluations, metric))
 
 
-def paired_test(first: System, second: System, metric: str | None = None) -> Comparison:
-    """`first` less `second`, on the same resamples. The p-value is the two-sided bootstrap one."""
+def paired_test(first: SystemEvaluations, second: SystemEvaluations, metric: str | None = None) -> Comparison:
+    """Compare two systems on the same resamples of the same documents.
+
+    Args:
+        first: One system's evaluations, as for `interval`.
+        second: The other's, on the same test sets.
+        metric: As for `interval`.
+
+    Returns:
+        The first's score less the second's as `value`, its interval as `low` and `high`, and the two-sided bootstrap
+        `p_value`.
+
+    Example:
+        >>> from aries_lib.relations import evaluate, load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> test = data.part("test")
+        >>> perfect = evaluate(data, "test", test, test["label"], data.classes)
+        >>> majority = evaluate(data, "test", test, ["neutral"] * len(test), data.classes)
+        >>> round(paired_test([perfect], [majority]).value, 3)
+        0.733
+    """
     if _by_test_set(first).keys() != _by_test_set(second).keys():
         raise AriesError("The two systems were not scored on the same data and classes, so they cannot be paired.")
     return difference(first, second, metric)
 
 
-def difference(first: System, second: System, metric: str | None = None) -> Comparison:
+def difference(first: SystemEvaluations, second: SystemEvaluations, metric: str | None = None) -> Comparison:
     """Test sets that both systems have are paired, and the others are resampled independently."""
     return _compared(_resampled(first, metric), _resampled(second, metric))
 
 
-def metric_difference(system: System, first: str, second: str) -> Comparison:
+def metric_difference(evaluations: SystemEvaluations, first: str, second: str) -> Comparison:
     """One score less another, of the same predictions."""
-    return _compared(_resampled(system, first), _resampled(system, second))
-
-
-def _compared(first: Resampled, second: Resampled) -> Comparison:
-    (value_a, draws_a), (value_b, draws_b) = first, second
-    differences = draws_a - draws_b
-    tail = min((differences <= 0).sum(), (differences >= 0).sum())
-    p_value = min(1.0, 2 * (int(tail) + 1) / (_RESAMPLES + 1))
-    return Comparison(**vars(_estimate(value_a - value_b, differences)), p_value=p_value)
+    return _compared(_resampled(evaluations, first), _resampled(evaluations, second))
 
 
 def mean_estimate(values: Sequence[float]) -> Estimate:
@@ -72,45 +104,57 @@ def mean_estimate(values: Sequence[float]) -> Estimate:
     return _estimate(float(np.mean(values)), draws)
 
 
-def confusion_interval(digest: str, counts: NDArray[np.int64], classes: int) -> Estimate:
-    """Of macro-F1, from a confusion matrix for each document, however many there are."""
-    rows = counts.reshape(len(counts), -1).astype(np.float64)
+def confusion_interval(digest: str, counts: NDArray[np.int64], classes: Sequence[str]) -> Estimate:
+    """Of macro-F1, however many documents there are. `counts` has the shape (documents, labels, labels)."""
+    rows = counts.reshape(len(counts), -1).astype(np.float64)  # (documents, cells)
     if len(rows) <= MOST_RESAMPLED:
-        totals = _document_weights(digest, len(rows)) @ rows
+        totals = _document_weights(digest, len(rows)) @ rows  # (1 + resamples, cells)
     else:
         # A sum of so many documents is normal, so its resamples can be drawn directly.
-        covariance = len(rows) * np.cov(rows, rowvar=False, bias=True)
+        covariance = len(rows) * np.cov(rows, rowvar=False, bias=True).reshape(rows.shape[1], -1)
         draws = np.random.RandomState(0).multivariate_normal(rows.sum(0), covariance, _RESAMPLES, check_valid="ignore")
         totals = np.vstack([rows.sum(0), draws.clip(min=0)])
-    scores = class_scores(totals.reshape(-1, *counts.shape[1:]), classes)["f1"].mean(-1)
+    scores = PAIR_METRICS["macro_f1"](PairTotals(totals.reshape(-1, *counts.shape[1:]), tuple(classes)))
     return _estimate(float(scores[0]), scores[1:])
 
 
-def _by_test_set(system: System) -> dict[tuple[str, ...], list[AnyEvaluation]]:
+def _by_test_set(evaluations: SystemEvaluations) -> dict[tuple[str, ...], list[AnyEvaluation]]:
     grouped: dict[tuple[str, ...], list[AnyEvaluation]] = {}
-    for evaluation in system:
+    for evaluation in evaluations:
         grouped.setdefault(evaluation.test_set, []).append(evaluation)
     return grouped
 
 
 @lru_cache(maxsize=64)
 def _document_weights(digest: str, count: int) -> NDArray[np.float32]:
-    """The set itself, and then its resamples. Seeded by its digest, so that every system meets the same ones."""
+    """How often each document is drawn: (1 + resamples, documents). The first row is the set itself.
+
+    They are seeded by the set's digest, so that every system meets the same resamples.
+    """
     picks = np.random.RandomState(int(digest[:8], 16)).randint(count, size=(_RESAMPLES, count))
     return np.array([np.ones(count), *(np.bincount(row, minlength=count) for row in picks)], dtype=np.float32)
 
 
-def _resampled(system: System, metric: str | None) -> Resampled:
-    if not system:
+def _resampled(evaluations: SystemEvaluations, metric: str | None) -> _Resampled:
+    if not evaluations:
         raise AriesError("There are no evaluations to resample. Give at least one.")
-    means = []
-    for (digest, *_), seeds in _by_test_set(system).items():
+    means_over_seeds = []
+    for (digest, *_), seeds in _by_test_set(evaluations).items():
         weights = _document_weights(digest, len(seeds[0].counts)).astype(np.float64)
-        means.append(np.mean([seed.rescored(weights, metric) for seed in seeds], axis=0))
-    mean = np.mean(means, axis=0)
+        means_over_seeds.append(np.mean([seed.rescored(weights, metric) for seed in seeds], axis=0))
+    mean = np.mean(means_over_seeds, axis=0)  # (1 + resamples,)
     return float(mean[0]), mean[1:]
 
 
-def _estimate(value: float, draws: NDArray[np.float64]) -> Estimate:
+def _estimate(value: float, draws: Floats) -> Estimate:
     low, high = np.percentile(draws, [2.5, 97.5])
     return Estimate(value, float(low), float(high))
+
+
+def _compared(first: _Resampled, second: _Resampled) -> Comparison:
+    (first_value, first_draws), (second_value, second_draws) = first, second
+    differences = first_draws - second_draws
+    gap = _estimate(first_value - second_value, differences)
+    tail = min((differences <= 0).sum(), (differences >= 0).sum())
+    p_value = min(1.0, 2 * (int(tail) + 1) / (_RESAMPLES + 1))
+    return Comparison(gap.value, gap.low, gap.high, p_value)

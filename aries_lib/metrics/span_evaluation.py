@@ -1,28 +1,50 @@
 """One tagger's result on one split, in a form that holds no text and no gold span."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
-from aries_lib.errors import unknown_choice
-from aries_lib.metrics.spans import Sequences, Span, find_spans, score_spans
+from aries_lib.labels import OUTSIDE
+from aries_lib.metrics.base_evaluation import BaseEvaluation, require_agreement, require_only, summed_counts
+from aries_lib.metrics.spans import OUTCOMES, Sequences, Span, find_spans, score_spans
+from aries_lib.metrics.table import SPAN_METRICS, Floats, SpanTotals
 
-_PER_SPAN, _PER_TAG = 3, 2
+# A row of counts has this many cells for the spans, and then this many for each tag.
+_SPAN_CELLS, _TAG_CELLS = 3, 2
+_EXACT_SCORES = ("span_precision", "span_recall", "span_f1")
+_OTHER_SCORES = ("tag_f1", "tag_f1_without_o", "overlap_precision", "overlap_recall", "overlap_f1")
 
 
-class SpanEvaluation(BaseModel):
-    """`words` is a digest of the split's words: two evaluations can be paired if it is equal.
+class SpanEvaluation(BaseEvaluation):
+    """One tagger's result on one split. `aries_lib.components.evaluate_tags` makes it, and records hold it.
 
-    `counts` has, for each document, its right, predicted and gold spans, and then for each of `tags`, the words
-    that are right and the words that either side gives it. `predicted` has each span as "gap,length,type": the
-    words since the last span, counted through the whole split, its own words, and its place in `types`.
+    Attributes:
+        corpus: The corpus's name.
+        subset: `dev` or `test`.
+        words: A digest of the split's words. Two evaluations can be paired if it is equal.
+        scores: The scores of `score_spans`. Like `types` and `errors`, they must agree with `counts`.
+        types: The exact-span scores of each type.
+        errors: How many spans had each outcome, such as `correct` or `missed`.
+        tags: The tags that either side has.
+        predicted: Each span as "gap,length,type": the words since the last span, counted through the whole split; the
+            span's words; and its type's place in `types`.
+        counts: For each document, its right, predicted and gold spans; and then for each of `tags`, the words that
+            are right, and the gold and the predicted words together.
+
+    Example:
+        >>> from aries_lib.components import evaluate_tags, load_tagged
+        >>> data = load_tagged("sample-town")
+        >>> evaluation = evaluate_tags(data, "test", [passage.tags for passage in data.test])
+        >>> evaluation.scores["span_f1"], evaluation.errors["missed"]
+        (1.0, 0)
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    metrics = SPAN_METRICS
+    default_metric = "span_f1"
 
     corpus: str
     subset: Literal["dev", "test"]
@@ -35,33 +57,93 @@ class SpanEvaluation(BaseModel):
     counts: list[list[int]]
 
     @model_validator(mode="after")
-    def _counts_are_whole(self) -> Self:
-        if any(len(row) != _PER_SPAN + _PER_TAG * len(self.tags) for row in self.counts):
-            raise ValueError("each row of counts needs three cells for the spans, and two for each tag")
-        if sum(row[1] for row in self.counts) != len(self.predicted.split()):
+    def _agrees_with_its_counts(self) -> Self:
+        summed = summed_counts(self.counts, _SPAN_CELLS + _TAG_CELLS * len(self.tags))
+        right, predicted, gold = summed[:_SPAN_CELLS]
+        if predicted != len(self.predicted.split()):
             raise ValueError("counts and predicted cover different numbers of spans")
+        require_agreement(self.scores, _exact_scores(right, predicted, gold))
+        require_only(self.scores, [*_EXACT_SCORES, *_OTHER_SCORES])
+        self._check_tag_scores(summed[_SPAN_CELLS:])
+        self._check_overlap_scores()
+        self._check_types(right, predicted, gold)
+        self._check_errors(right, predicted, gold)
         return self
+
+    def _check_tag_scores(self, tag_counts: Sequence[int]) -> None:
+        if any(tag[:1] not in "BIO" for tag in self.tags):
+            return  # the scores then count the ends of spans as B and I, and the counts do not
+        by_tag = zip(self.tags, tag_counts[::_TAG_CELLS], tag_counts[1::_TAG_CELLS], strict=True)
+        f1_by_tag = {tag: 2 * right / given for tag, right, given in by_tag if given}
+        inside = [f1 for tag, f1 in f1_by_tag.items() if tag != OUTSIDE]
+        computed = {"tag_f1": fmean(f1_by_tag.values() or [0]), "tag_f1_without_o": fmean(inside or [0])}
+        require_agreement(self.scores, computed)
+
+    def _check_overlap_scores(self) -> None:
+        """The counts do not give them, but they bound them: an exact span overlaps too."""
+        precision, recall = (self.scores.get(f"overlap_{name}", -1) for name in ("precision", "recall"))
+        if not (self.scores["span_precision"] <= precision <= 1 and self.scores["span_recall"] <= recall <= 1):
+            raise ValueError("the overlap scores must lie between the exact ones and 1")
+        f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0
+        if not abs(self.scores.get("overlap_f1", -1) - f1) < 1e-5:
+            raise ValueError("overlap_f1 contradicts its precision and recall")
+
+    def _check_types(self, right: int, predicted: int, gold: int) -> None:
+        listed = f"{self.predicted} "
+        by_type = []
+        for place, (name, scores) in enumerate(self.types.items()):
+            type_predicted, type_gold = listed.count(f",{place} "), scores.get("gold_spans", 0)
+            type_right = _right_spans(scores)
+            computed = _exact_scores(type_right, type_predicted, type_gold)
+            computed |= {"gold_spans": type_gold, "predicted_spans": type_predicted}
+            require_agreement(scores, computed, f"the type {name!r}")
+            require_only(scores, list(computed), f"the type {name!r}")
+            by_type.append((type_right, type_predicted, type_gold))
+        if [sum(counts[cell] for counts in by_type) for cell in range(_SPAN_CELLS)] != [right, predicted, gold]:
+            raise ValueError("the types' spans do not add up to the counts")
+
+    def _check_errors(self, right: int, predicted: int, gold: int) -> None:
+        """Each gold span has one outcome, and a `spurious` span is a predicted one."""
+        if set(self.errors) != set(OUTCOMES) or min(self.errors.values()) < 0:
+            raise ValueError(f"errors needs a count for each of {', '.join(OUTCOMES)}")
+        spurious = self.errors["spurious"]
+        gold_outcomes = sum(self.errors.values()) - spurious
+        if (self.errors["correct"], gold_outcomes) != (right, gold) or spurious > predicted - right:
+            raise ValueError("errors contradicts the counts")
 
     @property
     def test_set(self) -> tuple[str, ...]:
-        return (self.words,)
+        """Equal for evaluations that can be paired."""
+        return self.words, str(len(self.counts))
 
     def spans(self) -> list[Span]:
-        spans, end, types = [], 0, list(self.types)
-        for gap, length, kind in (map(int, own.split(",")) for own in self.predicted.split()):
-            spans.append(Span(end + gap, end + gap + length, types[kind]))
-            end += gap + length
+        """The predicted spans, with their words counted through the whole split."""
+        types = list(self.types)
+        spans, end = [], 0
+        for written in self.predicted.split():
+            gap, length, type_place = map(int, written.split(","))
+            start = end + gap
+            end = start + length
+            spans.append(Span(start, end, types[type_place]))
         return spans
 
-    def rescored(self, weights: NDArray[np.float64], metric: str | None) -> NDArray[np.float64]:
-        """span_f1 or tag_f1, for each row of weights on the documents."""
-        totals = weights @ np.array(self.counts)
-        if metric == "tag_f1":
-            right, given = totals[:, _PER_SPAN::_PER_TAG], totals[:, _PER_SPAN + 1 :: _PER_TAG]
-            return (2 * right / np.maximum(given, 1)).sum(1) / (given > 0).sum(1)
-        if metric not in (None, "span_f1"):
-            raise unknown_choice("metric", metric, ["span_f1", "tag_f1"])
-        return 2 * totals[:, 0] / np.maximum(totals[:, 1] + totals[:, 2], 1)
+    def _count_rows(self) -> Sequence[Sequence[int]]:
+        return self.counts
+
+    def _totals(self, summed: Floats) -> SpanTotals:
+        right, predicted, gold = summed[:, :_SPAN_CELLS].T
+        by_tag = summed[:, _SPAN_CELLS:]  # (resamples, two for each tag)
+        return SpanTotals(right, predicted, gold, by_tag[:, ::_TAG_CELLS], by_tag[:, 1::_TAG_CELLS])
+
+
+def _exact_scores(right: float, predicted: float, gold: float) -> dict[str, float]:
+    values = right / max(predicted, 1), right / max(gold, 1), 2 * right / max(predicted + gold, 1)
+    return dict(zip(_EXACT_SCORES, values, strict=True))
+
+
+def _right_spans(scores: Mapping[str, float]) -> float:
+    """A type's right spans are not stored, but its recall gives them."""
+    return float(np.rint(scores.get("span_recall", 0) * scores.get("gold_spans", 0)))
 
 
 def evaluate_spans(
@@ -74,31 +156,42 @@ def evaluate_spans(
 ) -> SpanEvaluation:
     """`gold` and `predicted` have IOB tags for each passage, and `documents` the name of its document."""
     scores = score_spans(gold, predicted)
-    tags, types = sorted({tag for own in (*gold, *predicted) for tag in own}), list(scores["types"])
-    counts = {name: np.zeros(_PER_SPAN + _PER_TAG * len(tags), dtype=int) for name in documents}
-    written, start, end = [], 0, 0
-    for name, true, found in zip(documents, gold, predicted, strict=True):
-        true_spans, found_spans = find_spans(true), find_spans(found)
-        right = Counter(tag for tag, other in zip(true, found, strict=True) if tag == other)
-        given = Counter([*true, *found])
-        counts[name] += [
-            len(set(true_spans) & set(found_spans)),
-            len(found_spans),
-            len(true_spans),
-            *(own[tag] for tag in tags for own in (right, given)),
-        ]
-        for span in found_spans:
-            written.append(f"{start + span.start - end},{span.end - span.start},{types.index(span.type)}")
-            end = start + span.end
-        start += len(true)
+    tags = sorted({tag for passage in (*gold, *predicted) for tag in passage})
+    counts = {name: np.zeros(_SPAN_CELLS + _TAG_CELLS * len(tags), dtype=int) for name in documents}
+    for name, gold_tags, predicted_tags in zip(documents, gold, predicted, strict=True):
+        counts[name] += _passage_counts(gold_tags, predicted_tags, tags)
     return SpanEvaluation(
         corpus=corpus,
         subset=subset,
         words=words,
-        scores={name: round(value, 6) for name, value in scores.items() if isinstance(value, float)},
-        types={kind: {name: round(value, 6) for name, value in own.items()} for kind, own in scores["types"].items()},
+        scores={name: round(value, 6) for name, value in scores.items() if name in (*_EXACT_SCORES, *_OTHER_SCORES)},
+        types={
+            span_type: {name: round(value, 6) for name, value in type_scores.items()}
+            for span_type, type_scores in scores["types"].items()
+        },
         errors=scores["errors"],
         tags=tuple(tags),
-        predicted=" ".join(written),
-        counts=[own.tolist() for own in counts.values()],
+        predicted=_written_spans(predicted, list(scores["types"])),
+        counts=[row.tolist() for row in counts.values()],
     )
+
+
+def _passage_counts(gold: Sequence[str], predicted: Sequence[str], tags: Sequence[str]) -> list[int]:
+    gold_spans, predicted_spans = find_spans(gold), find_spans(predicted)
+    right_words = Counter(tag for tag, other in zip(gold, predicted, strict=True) if tag == other)
+    given_words = Counter([*gold, *predicted])
+    counts = [len(set(gold_spans) & set(predicted_spans)), len(predicted_spans), len(gold_spans)]
+    for tag in tags:
+        counts += [right_words[tag], given_words[tag]]
+    return counts
+
+
+def _written_spans(predicted: Sequences, types: Sequence[str]) -> str:
+    written, passage_start, last_end = [], 0, 0
+    for tags in predicted:
+        for span in find_spans(tags):
+            gap = passage_start + span.start - last_end
+            written.append(f"{gap},{span.end - span.start},{types.index(span.type)}")
+            last_end = passage_start + span.end
+        passage_start += len(tags)
+    return " ".join(written)

@@ -1,13 +1,14 @@
 """Whole structures: every ordered pair of a document within a window, at the true rate of neutral pairs."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from aries_lib.corpora import Document, Link
+from aries_lib.corpora import Document, Link, Unit
 from aries_lib.draws import draw
+from aries_lib.errors import AriesError
 from aries_lib.labels import NEUTRAL
 from aries_lib.metrics.evaluation import ids_digest
 from aries_lib.metrics.link_evaluation import LinkCounts, LinkEvaluation, scores_from_links
@@ -19,20 +20,35 @@ _COLUMNS = ["id", "document", "premise", "conclusion", "label", "premise_unit", 
 
 
 def window_pairs(documents: Iterable[Document], window: int | None = WINDOW) -> pd.DataFrame:
-    """Whatever is not a link is neutral, a reversed link too. With no `window`, every ordered pair."""
+    """List every ordered pair of units that stand near each other.
+
+    Args:
+        documents: Documents whose units are in reading order.
+        window: The most units that a pair's two may be apart. With None, every ordered pair is listed.
+
+    Returns:
+        A row for each pair, with the columns `id`, `document`, `premise`, `conclusion`, `label`, `premise_unit`,
+        `conclusion_unit` and `distance`. Whatever is not a link is neutral, a reversed link too.
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> document = load_documents("sample-town")[0]
+        >>> len(document.units), len(window_pairs([document])), len(window_pairs([document], window=1))
+        (5, 20, 8)
+    """
     rows = []
     for document in documents:
-        labels, units = {(link.premise, link.conclusion): link.label for link in document.links}, document.units
+        labels = {(link.premise, link.conclusion): link.label for link in document.links}
+        units = document.units
         reach = window or len(units)
         for first, premise in enumerate(units):
             for second in range(max(first - reach, 0), min(first + reach + 1, len(units))):
-                if first != second:
-                    conclusion = units[second]
-                    name = f"{document.id}:{premise.id}>{conclusion.id}"
-                    label = labels.get((premise.id, conclusion.id), NEUTRAL)
-                    rows.append(
-                        (name, document.id, premise.text, conclusion.text, label, first, second, second - first)
-                    )
+                if first == second:
+                    continue
+                conclusion = units[second]
+                name = f"{document.id}:{premise.id}>{conclusion.id}"
+                label = labels.get((premise.id, conclusion.id), NEUTRAL)
+                rows.append((name, document.id, premise.text, conclusion.text, label, first, second, second - first))
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
@@ -41,77 +57,154 @@ def split_documents(data: RelationData, split: str, pairs: int | None = None) ->
     documents: list[Document] = []
     total = 0
     for name in sorted(set(data.part(split)["document"]), key=lambda name: draw("structure", name)):
-        if pairs is None or total < pairs:
-            documents.append(data.documents[name])
-            total += len(window_pairs(documents[-1:]))
+        documents.append(data.documents[name])
+        if pairs is not None:
+            total += len(window_pairs([data.documents[name]]))
+            if total >= pairs:
+                break
     return documents
 
 
 def structure_pairs(data: RelationData, split: str, limit: int | None) -> pd.DataFrame:
-    """To learn from: a third links, and then half as many reversed links, and other neutral pairs in the window."""
-    pairs = window_pairs(split_documents(data, split))
-    pairs = pairs.iloc[sorted(range(len(pairs)), key=[draw("structure", name) for name in pairs["id"]].__getitem__)]
-    linked = pairs["label"] != NEUTRAL
-    keys = pd.MultiIndex.from_frame(pairs[["document", "premise_unit", "conclusion_unit"]])
-    reversed_link = keys.isin(keys[linked].swaplevel(1, 2)) & ~linked
-    links = pairs[linked].head(max(limit // 3, 1) if limit else len(pairs))
-    turned = pairs[reversed_link].head(len(links) // 2)
-    others = pairs[~linked & ~reversed_link].head(2 * len(links) - len(turned))
-    return pd.concat([links, turned, others], ignore_index=True)
+    """Draw the pairs that teach a classifier to link whole documents.
 
+    Args:
+        data: A corpus that has running text.
+        split: `train`, `dev` or `test`.
+        limit: The most pairs to draw, or None for all the links.
 
-def link_scores(gold: Sequence[Document], predicted: Sequence[Document]) -> dict[str, float]:
-    """`link_f1` asks only which units are linked, and in which direction. `labelled_link_f1` asks for the label too.
+    Returns:
+        Rows of `window_pairs`. A third are links. The rest are neutral: half as many reversed links as there are
+        links, and other pairs in the window.
 
-    A predicted unit stands for the gold unit that it overlaps by more than half of the longer one.
+    Example:
+        >>> from aries_lib.relations import load_pairs
+        >>> pairs = structure_pairs(load_pairs("sample-town"), "train", 30)
+        >>> len(pairs), int((pairs["label"] == "neutral").sum())
+        (30, 20)
     """
-    scores = scores_from_links(np.reshape(_link_counts(gold, predicted), (-1, 4)).sum(0))
-    return {name: float(scores[name]) for name in ("link_f1", "labelled_link_f1")}
+    pairs = window_pairs(split_documents(data, split))
+    draws = [draw("structure", name) for name in pairs["id"]]
+    pairs = pairs.iloc[sorted(range(len(pairs)), key=draws.__getitem__)]
+    is_link = pairs["label"] != NEUTRAL
+    keys = pd.MultiIndex.from_frame(pairs[["document", "premise_unit", "conclusion_unit"]])
+    is_reversed_link = keys.isin(keys[is_link].swaplevel(1, 2)) & ~is_link
+
+    links = pairs[is_link].head(max(limit // 3, 1) if limit else len(pairs))
+    reversed_links = pairs[is_reversed_link].head(len(links) // 2)
+    others = pairs[~is_link & ~is_reversed_link].head(2 * len(links) - len(reversed_links))
+    return pd.concat([links, reversed_links, others], ignore_index=True)
+
+
+def with_links(documents: Sequence[Document], labels: Sequence[str]) -> list[Document]:
+    """Make a link of every pair that is not labelled neutral.
+
+    Args:
+        documents: The documents whose units are linked.
+        labels: A label for each row of `window_pairs(documents)`.
+
+    Returns:
+        The documents, with those links in place of their own.
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> documents = load_documents("sample-town")[:1]
+        >>> (linked,) = with_links(documents, window_pairs(documents)["label"])
+        >>> set(linked.links) == set(documents[0].links)
+        True
+    """
+    pairs = window_pairs(documents)
+    if len(labels) != len(pairs):
+        raise AriesError(f"There are {len(labels)} labels for {len(pairs)} pairs. Give one for each of window_pairs.")
+    pairs = pairs.assign(label=list(labels))
+    linked = pairs[pairs["label"] != NEUTRAL]
+    linked_documents = []
+    for document in documents:
+        rows = linked.loc[linked["document"] == document.id, ["premise_unit", "conclusion_unit", "label"]].to_numpy()
+        links = (Link(document.units[first].id, document.units[second].id, label) for first, second, label in rows)
+        linked_documents.append(replace(document, links=tuple(links)))
+    return linked_documents
 
 
 def evaluate_links(corpus: str, gold: Sequence[Document], predicted: Sequence[Document]) -> LinkEvaluation:
-    """For links between the gold units."""
-    counts, shown = _link_counts(gold, predicted), window_pairs(predicted)
+    """Score the links that a system found between the gold units.
+
+    Args:
+        corpus: The corpus's name.
+        gold: Its documents.
+        predicted: The same documents, with the system's links.
+
+    Returns:
+        The evaluation. Its `link_f1` asks only which units are linked, and in which direction. Its `labelled_link_f1`
+        asks for the label too.
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> gold = load_documents("sample-town")
+        >>> all_linked = with_links(gold, ["inference"] * len(window_pairs(gold)))
+        >>> evaluate_links("sample-town", gold, all_linked).scores["link_recall"]
+        1.0
+    """
+    counts = _link_counts(gold, predicted)
+    shown = window_pairs(predicted)
+    predicted_links = Counter(link.label for document in predicted for link in _links(document))
+    links_not_shown = (predicted_links - Counter(shown["label"])).elements()
+    gold_links = sum(gold_count for *_, gold_count in counts)
+    gold_links_shown = int((window_pairs(gold)["label"] != NEUTRAL).sum())
     return LinkEvaluation(
         corpus=corpus,
         pairs=ids_digest(list(shown["id"])),
-        beyond=sum(own[-1] for own in counts) - int((window_pairs(gold)["label"] != NEUTRAL).sum()),
-        scores={name: round(float(own), 6) for name, own in scores_from_links(np.sum(counts, 0)).items()},
-        predicted="".join(label[0] for label in shown["label"]),
+        beyond=gold_links - gold_links_shown,
+        scores={name: round(value, 6) for name, value in scores_from_links(counts).items()},
+        predicted="".join(label[0] for label in (*shown["label"], *links_not_shown)),
         counts=counts,
     )
 
 
-def with_links(documents: Sequence[Document], labels: Sequence[str]) -> list[Document]:
-    """Each pair's label taken as it comes. `labels` are for window_pairs(documents)."""
-    pairs = window_pairs(documents).assign(label=list(labels))
-    linked = pairs[pairs["label"] != NEUTRAL]
-    found = []
-    for own in documents:
-        rows = linked.loc[linked["document"] == own.id, ["premise_unit", "conclusion_unit", "label"]].to_numpy()
-        links = (Link(own.units[first].id, own.units[second].id, label) for first, second, label in rows)
-        found.append(replace(own, links=tuple(links)))
-    return found
+def link_scores(gold: Sequence[Document], predicted: Sequence[Document]) -> dict[str, float]:
+    """`link_f1` and `labelled_link_f1`, also where the units are predicted.
+
+    A predicted unit stands for the gold unit that it overlaps by more than half of the longer one.
+    """
+    scores = scores_from_links(_link_counts(gold, predicted))
+    return {name: scores[name] for name in ("link_f1", "labelled_link_f1")}
+
+
+def _links(document: Document) -> list[Link]:
+    """A document from a pair table also lists its neutral pairs."""
+    return [link for link in document.links if link.label != NEUTRAL]
 
 
 def _link_counts(gold: Sequence[Document], predicted: Sequence[Document]) -> list[LinkCounts]:
     counts = []
-    for true, found in zip(gold, predicted, strict=True):
-        same = _matching_units(true, found)
-        links = {Link(same[own.premise], same[own.conclusion], own.label) for own in found.links}
-        ends = [{(own.premise, own.conclusion) for own in side} for side in (true.links, links)]
-        counts.append((len(ends[0] & ends[1]), len(links & set(true.links)), len(found.links), len(ends[0])))
+    for gold_document, predicted_document in zip(gold, predicted, strict=True):
+        gold_ids = _matching_units(gold_document, predicted_document)
+        predicted_links = _links(predicted_document)
+        found = {(gold_ids[link.premise], gold_ids[link.conclusion], link.label) for link in predicted_links}
+        wanted = {(link.premise, link.conclusion, link.label) for link in _links(gold_document)}
+        right, labelled = _ends(found) & _ends(wanted), _ends(found & wanted)
+        counts.append((len(right), len(labelled), len(predicted_links), len(_ends(wanted))))
     return counts
+
+
+def _ends(links: set[tuple[str, str, str]]) -> set[tuple[str, str]]:
+    return {(premise, conclusion) for premise, conclusion, _ in links}
 
 
 def _matching_units(gold: Document, predicted: Document) -> dict[str, str]:
     """The gold id of each predicted unit, or "" if it has none."""
     if gold.units == predicted.units:
         return {unit.id: unit.id for unit in gold.units}
-    same = dict.fromkeys((unit.id for unit in predicted.units), "")
-    for found in predicted.units:
-        for true in gold.units:
-            starts, ends = (found.spans[0][0], true.spans[0][0]), (found.spans[-1][1], true.spans[-1][1])
-            if 2 * (min(ends) - max(starts)) > max(ends[0] - starts[0], ends[1] - starts[1]):
-                same[found.id] = true.id
-    return same
+    gold_ids = dict.fromkeys((unit.id for unit in predicted.units), "")
+    for predicted_unit in predicted.units:
+        for gold_unit in gold.units:
+            if _mostly_overlap(predicted_unit, gold_unit):
+                gold_ids[predicted_unit.id] = gold_unit.id
+    return gold_ids
+
+
+def _mostly_overlap(first: Unit, second: Unit) -> bool:
+    first_start, first_end = first.spans[0][0], first.spans[-1][1]
+    second_start, second_end = second.spans[0][0], second.spans[-1][1]
+    shared = min(first_end, second_end) - max(first_start, second_start)
+    return 2 * shared > max(first_end - first_start, second_end - second_start)
