@@ -364,7 +364,7 @@ def test_the_manuals_example_runs_and_only_training_imports_the_slow_libraries()
         "cli",
         "study.runner",
         "commands.book",
-        "study.scoring",
+        "commands.score_relations",
     ]
     imports = "".join(f"import aries_lib.{name}\n" for name in modules)
     imports += "import book._code.pages, book._code.headline, book._code.status\n"
