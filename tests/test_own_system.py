@@ -108,6 +108,7 @@ def test_it_says_which_pairs_it_scored(tmp_path):
         ({"answer": GUESSED}, "answer"),
         ({"label": TRUE, "predictions": GUESSED}, "predictions"),
         ({"label": TRUE, "my_model": GUESSED}, "my_model"),
+        ({"reason": ['"Late" boats'] * 6, "label": TRUE, "mine": GUESSED}, "mine"),
         ({"truth": TRUE, "label": GUESSED}, "label"),
         ({"label": OTHER, "predicted": GUESSED}, "predicted"),
         ({"label": OTHER, "prediction": GUESSED, "seconds": range(6)}, "prediction"),

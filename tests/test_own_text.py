@@ -171,6 +171,19 @@ def test_a_model_from_a_pair_table_labels_pairs_and_refuses_text(tmp_path, tiny_
         command("train", pairs, "-o", folder)
 
 
+def test_maps_without_a_text_train_the_classifier_alone(tmp_path, tiny_models, essays):
+    for document in load_documents(essays):
+        nodes = [{"nodeID": unit.id, "type": "I", "text": unit.text} for unit in document.units]
+        edges = []
+        for number, link in enumerate(document.links):
+            nodes.append({"nodeID": f"s{number}", "type": "CA" if link.label == "conflict" else "RA"})
+            edges += [{"fromID": link.premise, "toID": f"s{number}"}, {"fromID": f"s{number}", "toID": link.conclusion}]
+        write(tmp_path / "maps" / f"{document.id}.json", json.dumps({"nodes": nodes, "edges": edges}))
+    command("train", tmp_path / "maps", "-o", tmp_path / "m", "--model", tiny_models["bert"], *QUICKLY)
+    description = read_description(tmp_path / "m" / "model.json")
+    assert (description.classes, description.types, description.linker) == (TOWN.classes, (), None)
+
+
 def test_a_classifier_that_has_learnt_nothing_is_not_saved(tmp_path, tiny_models):
     pairs = cued_table(tmp_path / "pairs.csv")
     with pytest.raises(AriesError, match=r"learnt nothing.*always answers.*more --epochs than 1"):

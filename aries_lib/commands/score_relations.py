@@ -4,7 +4,7 @@ import filecmp
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice, repeat
@@ -20,8 +20,9 @@ from aries_lib.corpora.registry import CORPORA, SAMPLES
 from aries_lib.corpora.store import is_missing
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.experiment.folders import published_folder, runs_folder
-from aries_lib.io.label_mapping import check_labels, relation_mapping
+from aries_lib.io.label_mapping import check_labels, first_places, relation_mapping
 from aries_lib.io.spreadsheet import unguard
+from aries_lib.io.table_formats import Columns, NumberedCells, StrayQuoteError, delimited_rows
 from aries_lib.io.tables import _rows, named, read_columns, read_header, repeated_id, rows_by_id, split_names
 from aries_lib.labels import IGNORE, LABELS, RELATED, SYNONYMS
 from aries_lib.metrics import Evaluation, interval, paired_test
@@ -207,11 +208,10 @@ def _meanings(path: Path, lines: Sequence[int], cells: Sequence[str], faults: li
     """Each cell's label, or `ignore`. A cell that is unknown stays itself, in lower case, and is added to `faults`."""
     known = _known_labels(path)
     meanings = {cell: known.get(cell.lower(), cell.lower()) for cell in dict.fromkeys(cells)}
-    if unknown := [cell for cell in meanings if cell.lower() not in known]:
-        first_lines = dict(zip(reversed(cells), reversed(lines), strict=True))
+    if any(cell.lower() not in known for cell in meanings):
         remedy = "Or say what each means in a labels.yml beside the file, with a line such as 'pro: inference'."
         try:
-            check_labels([(f"{path}, line {first_lines[cell]}", cell) for cell in unknown], known, remedy=remedy)
+            check_labels(first_places(path, lines, cells), known, remedy=remedy)
         except AriesError as fault:
             faults.append(str(fault))
     return list(map(meanings.__getitem__, cells))
@@ -220,7 +220,7 @@ def _meanings(path: Path, lines: Sequence[int], cells: Sequence[str], faults: li
 # Which column holds the predictions
 
 
-def _header_columns(path: Path, column: str | None) -> Mapping[str, Sequence[str]]:
+def _header_columns(path: Path, column: str | None) -> Columns:
     """What tells the header from a title above it: `id` and a usual name for labels, or else `id` alone."""
     usual = {"id": ("id",), "label": (column.strip().lower(),) if column else ("label", *_PREDICTION_COLUMNS)}
     with suppress(AriesError):
@@ -229,7 +229,7 @@ def _header_columns(path: Path, column: str | None) -> Mapping[str, Sequence[str
     return named("id")
 
 
-def _choose_column(gold: _Gold, path: Path, required: Mapping[str, Sequence[str]], header: Sequence[str]) -> str:
+def _choose_column(gold: _Gold, path: Path, required: Columns, header: Sequence[str]) -> str:
     """The one column that can be meant. If two can, the user must say."""
     possible = [name for name in dict.fromkeys(header) if name and name not in _NEVER_LABELS]
     if len(possible) == 1:
@@ -255,18 +255,13 @@ def _choose_column(gold: _Gold, path: Path, required: Mapping[str, Sequence[str]
 
 
 def _survey_columns(
-    gold: _Gold, path: Path, required: Mapping[str, Sequence[str]], header: Sequence[str], names: Sequence[str]
+    gold: _Gold, path: Path, required: Columns, header: Sequence[str], names: Sequence[str]
 ) -> tuple[set[str], set[str]]:
     """Those of the columns that hold labels, and those that hold the gold label wherever they are filled."""
-    id_place, places = header.index("id"), [header.index(name) for name in names]
-    # Each column's cells, with the gold label of their row. Only their starts are kept, since some are long texts.
-    tallies: list[Counter[tuple[str, str]]] = [Counter() for _ in names]
-    for _, cells in islice(_rows(path, required), 1, None):
-        gold_row = gold.rows.get(unguard(cells[id_place].strip())) if id_place < len(cells) else None
-        if gold_row is not None:
-            for place, tally in zip(places, tallies, strict=True):
-                if place < len(cells) and (cell := cells[place].strip()):
-                    tally[cell[:100], gold.labels[gold_row]] += 1
+    try:
+        tallies = _tally_cells(gold, _rows(path, required), header, names)
+    except StrayQuoteError:  # as `read_columns` will read it
+        tallies = _tally_cells(gold, delimited_rows(path, required, standard_quotes=False), header, names)
 
     known = _known_labels(path)
     with_labels, copies_of_gold = set(), set()
@@ -278,6 +273,22 @@ def _survey_columns(
         if tally and all(known.get(cell, cell) == gold_label for cell, gold_label in meanings):
             copies_of_gold.add(name)
     return with_labels, copies_of_gold
+
+
+def _tally_cells(
+    gold: _Gold, rows: Iterable[NumberedCells], header: Sequence[str], names: Sequence[str]
+) -> list[Counter[tuple[str, str]]]:
+    """For each column, how often each cell goes with each gold label. A long cell is cut, to save memory."""
+    id_place, places = header.index("id"), [header.index(name) for name in names]
+    tallies: list[Counter[tuple[str, str]]] = [Counter() for _ in names]
+    for _, cells in islice(rows, 1, None):
+        gold_row = gold.rows.get(unguard(cells[id_place].strip())) if id_place < len(cells) else None
+        if gold_row is None:
+            continue
+        for place, tally in zip(places, tallies, strict=True):
+            if place < len(cells) and (cell := cells[place].strip()):
+                tally[cell[:100], gold.labels[gold_row]] += 1
+    return tallies
 
 
 def _several_columns(path: Path, columns: Sequence[str], reason: str) -> AriesError:

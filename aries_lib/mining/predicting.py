@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from aries_lib.errors import AriesError
-from aries_lib.io.reading import read_text
+from aries_lib.io.reading import read_text, unix_lines
 from aries_lib.io.spreadsheet import csv_text
 from aries_lib.io.tables import SUFFIXES, has_header, named, pair_ids, read_columns
 from aries_lib.io.writing import check_output, replacing, write_text
@@ -92,7 +92,7 @@ def _label_pairs(
 def _mine_text(
     folder: Path, description: Description, source: Path, targets: Sequence[Path], device: str, say: Say
 ) -> str:
-    text = read_text(source).replace("\r\n", "\n").replace("\r", "\n")
+    text = unix_lines(read_text(source))
     if not description.types:
         raise AriesError(
             f"{folder} was trained on a corpus without running text, and so cannot find components. Give it a table "

@@ -72,7 +72,7 @@ def train_miner(source: str, folder: Path, options: TrainingOptions, say: Say) -
     started = time.perf_counter()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise AriesError(f"{folder} exists already. Give -o a new or an empty folder.")
-    pairs, components = _load(source, options)
+    pairs, components = _load(source, options, say)
 
     with _whole_or_nothing(folder):
         checkpoint = load_checkpoint(options.pretrained_model)
@@ -125,7 +125,7 @@ def _whole_or_nothing(folder: Path) -> Iterator[None]:
 # The data
 
 
-def _load(source: str, options: TrainingOptions) -> tuple[_PairSets | None, ComponentData | None]:
+def _load(source: str, options: TrainingOptions, say: Say) -> tuple[_PairSets | None, ComponentData | None]:
     """What the corpus has to teach the classifier, and the tagger."""
     path = Path(source)
     if source in TAGGED or (path.is_dir() and all(split_files(path).values()) and not holds_relations(path)):
@@ -133,6 +133,8 @@ def _load(source: str, options: TrainingOptions) -> tuple[_PairSets | None, Comp
         return None, _with_spans(load_tagged(source, options.size if options.size in sizes else sizes[-1]))
 
     data = load_pairs(source)
+    for line in data.notes:
+        say(line)
     pairs = _pair_sets(data, options.train_pairs)
     if not data.has_positions:
         return pairs, None
