@@ -49,7 +49,7 @@ def tiny_models(tmp_path_factory):
             hf.T5Config(d_model=32, d_kv=16, d_ff=64, num_layers=3, num_heads=2, decoder_start_token_id=0),
         ),
     }
-    bart = {f"{side}_{key}": own for side in ("encoder", "decoder") for key, own in (("layers", 2), ("ffn_dim", 64))}
+    bart = {f"{side}_{key}": size for side in ("encoder", "decoder") for key, size in (("layers", 2), ("ffn_dim", 64))}
     recipes["bert-nli"] = recipes["bert"][0], hf.BertForSequenceClassification, hf.BertConfig(**bert_like, num_labels=3)
     recipes["bart-nli"] = recipes["roberta"][0], hf.BartForSequenceClassification, hf.BartConfig(d_model=32, **bart)
     relative = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 16}

@@ -7,8 +7,7 @@ import pytest
 import torch
 from seqeval.metrics.sequence_labeling import get_entities
 
-from aries_lib.components.crf import Crf
-from aries_lib.components.end_tags import end_tags, with_ends, without_ends
+from aries_lib.components.crf import Crf, end_tags, with_ends, without_ends
 from aries_lib.components.likely_spans import likely_tags, span_chances
 
 TAGS = ("O", "B-a", "I-a", "B-b", "I-b")
@@ -32,7 +31,7 @@ def every_score(crf, emissions):
         + sum(emissions[place, tag] for place, tag in enumerate(path))
         + sum(crf.transitions[step] for step in pairwise(path))
         + crf.end[path[-1]]
-        for path in (path_of(crf, own) for own in product(range(len(TAGS)), repeat=len(emissions)) if is_valid(own))
+        for path in (path_of(crf, iob2) for iob2 in product(range(len(TAGS)), repeat=len(emissions)) if is_valid(iob2))
     }
 
 
@@ -50,12 +49,12 @@ def test_loss_gradient_and_best_path_equal_brute_force(seed, scale, ends):
     crf = random_crf(seed, ends)
     emissions = (scale * torch.randn(len(LENGTHS), max(LENGTHS), len(crf.tags))).requires_grad_()
     mask = torch.arange(max(LENGTHS)) < torch.tensor(LENGTHS)[:, None]
-    gold = torch.tensor([path_of(crf, own) for own in [[1, 2, 2, 3], [3, 0, 0, 0], [0, 3, 4, 0], [1, 1, 0, 0]]])
+    gold = torch.tensor([path_of(crf, iob2) for iob2 in [[1, 2, 2, 3], [3, 0, 0, 0], [0, 3, 4, 0], [1, 1, 0, 0]]])
     scores = [every_score(crf, row[:length]) for row, length in zip(emissions, LENGTHS, strict=True)]
     expected = torch.stack(
         [
-            torch.stack(list(own.values())).logsumexp(0) - own[tuple(tags[:length].tolist())]
-            for own, tags, length in zip(scores, gold, LENGTHS, strict=True)
+            torch.stack(list(by_path.values())).logsumexp(0) - by_path[tuple(tags[:length].tolist())]
+            for by_path, tags, length in zip(scores, gold, LENGTHS, strict=True)
         ]
     )
     found = crf.loss(emissions, gold, mask)
@@ -63,7 +62,7 @@ def test_loss_gradient_and_best_path_equal_brute_force(seed, scale, ends):
     inputs = [emissions, *crf.parameters()]
     gradients = (torch.autograd.grad(loss.sum(), inputs) for loss in (found, expected))
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
-    assert crf.decode(emissions, mask) == [list(max(own, key=own.get)) for own in scores]
+    assert crf.decode(emissions, mask) == [list(max(by_path, key=by_path.get)) for by_path in scores]
 
 
 def test_a_long_passage_that_begs_for_invalid_tags_gets_valid_ones_and_a_finite_loss():
@@ -89,14 +88,16 @@ def test_each_spans_probability_equals_brute_force(length, ends):
         found = {
             tuple(span): chance for chance, *span in span_chances(crf.chain(), emissions.double().numpy(), threshold)
         }
-        assert found == pytest.approx({span: own for span, own in expected.items() if own > threshold}, abs=1e-5)
+        assert found == pytest.approx(
+            {span: chance for span, chance in expected.items() if chance > threshold}, abs=1e-5
+        )
 
 
 def test_a_span_whose_end_is_in_doubt_is_found_once_where_the_best_sequence_has_none():
     crf = Crf([*TAGS, *end_tags(TAGS)])
     # No span weighs 1. One from the first word weighs 0.9 if it has two words, and 0.8 if it has three.
     weights = [{"O": 1, "B-a": 1}, {"O": 1, "I-a": 0.8, "E-a": 0.9}, {"O": 1, "E-a": 1}]
-    emissions = torch.tensor([[own.get(tag, 1e-9) for tag in crf.tags] for own in weights]).log()
+    emissions = torch.tensor([[by_tag.get(tag, 1e-9) for tag in crf.tags] for by_tag in weights]).log()
     crf.transitions.data[crf.tags.index("B-a"), 0] = -20
     assert crf.decode(emissions[None], torch.ones(1, 3, dtype=torch.bool)) == [[0, 0, 0]]
     assert likely_tags(crf.chain(), emissions.double().numpy(), 0.2) == ["B-a", "I-a", "O"]

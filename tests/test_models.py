@@ -11,10 +11,10 @@ from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
 from aries_lib.pretrained.batches import training_batches
 from aries_lib.pretrained.tokens import pair_template
+from aries_lib.pretrained.training import train
 from aries_lib.relations import Settings, load_pairs, training
 from aries_lib.relations.neural import build_model, fit, load_weights, predict
-from aries_lib.relations.tasks import save_weights
-from aries_lib.relations.training import logits_of, run_epochs
+from aries_lib.relations.training import logits_of, training_plan
 
 DATA = load_pairs("sample-town")
 FEW = DATA.part("train").groupby("label").head(3)
@@ -39,6 +39,11 @@ def logits(model, pairs=FEW, data=DATA):
     return logits_of(model, model.examples(data, pairs))
 
 
+def epoch_losses(model, pairs=FEW):
+    plan = training_plan(model, model.examples(DATA, pairs, training=True), list(pairs["label"]), seed=1)
+    return [point["train_loss"] for point in train(model, plan).curve]
+
+
 @pytest.mark.parametrize(("task", "family"), SET_UPS)
 def test_logits_are_the_same_alone_and_in_a_padded_batch(build, task, family):
     model, pairs = build(task, family), DATA.part("train", 8)
@@ -47,7 +52,7 @@ def test_logits_are_the_same_alone_and_in_a_padded_batch(build, task, family):
     torch.testing.assert_close(logits(model, pairs), alone, atol=1e-5, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("task", "family"), [own for own in SET_UPS if own[0] != "tokcls"])
+@pytest.mark.parametrize(("task", "family"), [set_up for set_up in SET_UPS if set_up[0] != "tokcls"])
 @pytest.mark.parametrize("side", ["premise", "conclusion"])
 def test_the_last_word_of_each_side_reaches_the_head(build, task, family, side):
     model = build(task, family)
@@ -55,7 +60,7 @@ def test_the_last_word_of_each_side_reaches_the_head(build, task, family, side):
     assert ((logits(model, first) - logits(model, second)).abs().amax(1) > 1e-7).all()
 
 
-@pytest.mark.parametrize(("task", "family"), [own for own in SET_UPS if own[0] != "tokcls"])
+@pytest.mark.parametrize(("task", "family"), [set_up for set_up in SET_UPS if set_up[0] != "tokcls"])
 def test_awkward_pairs_train_and_their_markup_stays_text(build, tmp_path, task, family):
     data = load_pairs(write(tmp_path / "pairs.csv", AWKWARD_PAIRS + "005,b,\u200b,<pad> <s>,neutral"))
     model = build(task, family, epochs=1)
@@ -81,8 +86,8 @@ def test_the_pooled_last_layer_gives_the_whole_models_logits_and_gradients(build
     torch.testing.assert_close(ours, torch.stack(theirs), atol=1e-5, rtol=1e-4)
     ours.sum().backward()
     torch.stack(theirs).sum().backward()
-    for name, own in model.backbone.named_parameters():
-        torch.testing.assert_close(own.grad, whole.get_parameter(name).grad, atol=1e-4, rtol=1e-3)
+    for name, weight in model.backbone.named_parameters():
+        torch.testing.assert_close(weight.grad, whole.get_parameter(name).grad, atol=1e-4, rtol=1e-3)
 
 
 @pytest.mark.parametrize("task", ["seqcls", "tokcls"])
@@ -95,9 +100,9 @@ def test_t5s_shortened_cross_attention_gives_transformers_own_logits_and_gradien
         model = build(task, "t5", short_decoder=short_decoder).eval()
         for stack in (model.backbone.encoder, model.backbone.decoder):
             stack.config._attn_implementation = attention
-        own = model(model.examples(DATA, DATA.part("train", 8)))[0]
-        own.sum().backward()
-        return own, {name: weight.grad for name, weight in model.named_parameters()}
+        found = model(model.examples(DATA, DATA.part("train", 8)))[0]
+        found.sum().backward()
+        return found, {name: weight.grad for name, weight in model.named_parameters()}
 
     ours = logits_and_gradients()
     monkeypatch.setattr("aries_lib.pretrained.speedups.shorten_cross_attention", lambda _: None)
@@ -113,15 +118,16 @@ def test_only_a_decoder_stops_reading_at_the_candidate_and_its_logits_stay(build
 
 
 @pytest.mark.parametrize(
-    ("task", "family"), [("tokcls", "roberta"), ("tokcls", "gpt2"), *(own for own in SET_UPS if own[1] == "t5")]
+    ("task", "family"),
+    [("tokcls", "roberta"), ("tokcls", "gpt2"), *(set_up for set_up in SET_UPS if set_up[1] == "t5")],
 )
 def test_remembering_frozen_layers_changes_nothing(build, monkeypatch, task, family):
     def trained():
         model = build(task, family, dropout=False, frozen_layers=2, learning_rate=1e-3, batch_size=4)
         calls = []
-        if frozen := model._frozen[0]:
+        if frozen := model.base._frozen:
             frozen.layers[0].register_forward_hook(lambda *_: calls.append(1))
-        losses = list(run_epochs(model, model.examples(DATA, FEW, training=True), list(FEW["label"]), seed=1))
+        losses = epoch_losses(model)
         return losses, len(calls)
 
     remembered, few_calls = trained()
@@ -129,15 +135,14 @@ def test_remembering_frozen_layers_changes_nothing(build, monkeypatch, task, fam
     recomputed, all_calls = trained()
     assert remembered == pytest.approx(recomputed, abs=1e-4)
     assert all_calls == 3 * few_calls
-    monkeypatch.setattr("aries_lib.relations.models.gather_frozen_layers", lambda *_: None)
+    monkeypatch.setattr("aries_lib.pretrained.backbone.gather_frozen_layers", lambda *_: None)
     assert remembered == pytest.approx(trained()[0], abs=1e-4), "transformers' own stack of layers disagrees"
 
 
 def test_a_batch_in_pieces_trains_like_a_whole_one(build, monkeypatch):
     def losses():
         model = build("seqcls", "gpt2", dropout=False, learning_rate=1e-3, class_weight_power=1)
-        pairs = DATA.part("train", 20)
-        return list(run_epochs(model, model.examples(DATA, pairs), list(pairs["label"]), seed=1))
+        return epoch_losses(model, DATA.part("train", 20))
 
     whole = losses()
     monkeypatch.setitem(training._PIECE_TOKENS, "cpu", 50)
@@ -151,21 +156,23 @@ def test_seqaln_buckets_pad_the_decoder_less_than_sorting_by_total_length(build)
         batches = training_batches(keys, 8, True, random.Random(1))
         return sum(len(batch) * max(len(examples[index].decoder_ids) for index in batch) for batch in batches)
 
-    assert decoder_tokens([own.bucket for own in examples]) < decoder_tokens([len(own) for own in examples])
+    assert decoder_tokens([example.bucket for example in examples]) < decoder_tokens(
+        [len(example) for example in examples]
+    )
 
 
 def test_seqaln_scores_pairs_together_as_it_does_alone(build):
     model = build("seqaln", "t5")
     examples = model.examples(DATA, DATA.part("train", 30))
-    assert len({own.bucket[0] for own in examples}) > 1
-    alone = torch.cat([training.logits_of(model, [own]) for own in examples])
+    assert len({example.bucket[0] for example in examples}) > 1
+    alone = torch.cat([training.logits_of(model, [example]) for example in examples])
     assert torch.allclose(training.logits_of(model, examples), alone, atol=1e-4)
 
 
 @pytest.mark.parametrize("short_decoder", [True, False])
 def test_seqcls_buckets_are_by_total_length(build, short_decoder):
     examples = build("seqcls", "t5", short_decoder=short_decoder).examples(DATA, DATA.pairs)
-    assert sorted(examples, key=lambda own: own.bucket) == sorted(examples, key=len)
+    assert sorted(examples, key=lambda example: example.bucket) == sorted(examples, key=len)
 
 
 def test_training_follows_the_papers_recipe_step_for_step(build):
@@ -182,22 +189,22 @@ def test_training_follows_the_papers_recipe_step_for_step(build):
         optimizer.step()
         optimizer.zero_grad()
         expected.append(loss.item())
-    assert list(run_epochs(model, examples, list(FEW["label"]), seed=1)) == pytest.approx(expected, abs=2e-3)
+    assert epoch_losses(model) == pytest.approx(expected, abs=2e-3)
 
 
 @pytest.mark.parametrize(("task", "family"), SET_UPS)
 def test_each_head_learns_a_small_set_and_reloads(build, tmp_path, task, family):
     model = build(task, family, **SHORTCUTS, epochs=80, learning_rate=5e-3, max_tokens=64)
-    frozen = {name: own.clone() for name, own in model.named_parameters() if not own.requires_grad}
-    list(run_epochs(model, model.examples(DATA, FEW, training=True), list(FEW["label"]), seed=1))
+    frozen = {name: weight.clone() for name, weight in model.named_parameters() if not weight.requires_grad}
+    epoch_losses(model)
     assert predict(model, DATA, FEW) == list(FEW["label"])
     assert frozen
-    assert all(own.equal(model.get_parameter(name)) for name, own in frozen.items())
-    save_weights(model, tmp_path / "weights.safetensors")
+    assert all(weight.equal(model.get_parameter(name)) for name, weight in frozen.items())
+    model.save(tmp_path / "weights.safetensors")
     assert logits(load_weights(tmp_path / "weights.safetensors", "cpu")).equal(logits(model))
 
 
-@pytest.mark.parametrize(("task", "family"), [own for own in SET_UPS if own[0] != "seqcls"])
+@pytest.mark.parametrize(("task", "family"), [set_up for set_up in SET_UPS if set_up[0] != "seqcls"])
 def test_both_losses_reach_the_backbone(build, task, family):
     model = build(task, family).eval()
     with_own_loss, own_loss = model(model.examples(DATA, FEW, training=True))
@@ -255,10 +262,10 @@ def test_impossible_requests_are_refused(build, tmp_path):
 def test_line_breaks_replace_a_decoders_end_tokens_and_nothing_else(build, task):
     def texts(family, **settings):
         model = build(task, family, **settings)
-        return [model.checkpoint.tokenizer.decode(own.ids) for own in model.examples(DATA, FEW)]
+        return [model.checkpoint.tokenizer.decode(example.ids) for example in model.examples(DATA, FEW)]
 
-    assert all(own.count("<|endoftext|>") == 2 for own in texts("gpt2"))
-    assert texts("gpt2", line_breaks=True) == [own.replace("<|endoftext|>", "\n") for own in texts("gpt2")]
+    assert all(text.count("<|endoftext|>") == 2 for text in texts("gpt2"))
+    assert texts("gpt2", line_breaks=True) == [text.replace("<|endoftext|>", "\n") for text in texts("gpt2")]
     assert texts("roberta", line_breaks=True) == texts("roberta")
 
 

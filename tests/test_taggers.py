@@ -15,10 +15,9 @@ from transformers import AutoModel, AutoTokenizer
 
 from aries_lib.components import TaggerSettings, evaluate_tags, load_tagged
 from aries_lib.components.elmo import Elmo
-from aries_lib.components.features import load_features
+from aries_lib.components.features import load_word_vectors
 from aries_lib.components.neural import build_tagger, fit_tagger, load_tagger, tag_passages
 from aries_lib.components.subwords import windows_of, word_states
-from aries_lib.components.tagger import save_tagger
 from aries_lib.components.training import cut_points, epoch_batches
 from aries_lib.corpora.document import Passage
 from aries_lib.corpora.store import data_folder
@@ -51,7 +50,7 @@ def glove(no_corpora):
 def test_elmo_gives_tensorflows_activations():
     elmo = Elmo(ELMO_FIXTURE / "options.json", ELMO_FIXTURE / "lm_weights.hdf5")
     # Only each stream's first sentence started from a zero state.
-    sentences = [own[0].split() for own in json.loads((ELMO_FIXTURE / "sentences.json").read_text())]
+    sentences = [stream[0].split() for stream in json.loads((ELMO_FIXTURE / "sentences.json").read_text())]
     for number, found in enumerate(elmo(sentences)):
         with h5py.File(ELMO_FIXTURE / f"lm_embeddings_{number}.hdf5") as file:
             expected = torch.from_numpy(file["0"][...]).movedim(0, 1)  # by word, then direction
@@ -74,7 +73,7 @@ def test_a_rung_whose_file_is_missing_says_how_to_get_it(no_corpora):
 
 
 def test_glove_ignores_case_and_gives_an_unknown_word_zeros(glove):
-    (found,) = load_features("glove", TaggerSettings(), CPU)([passage(["The", "zebra"])])
+    (found,) = load_word_vectors("glove", TaggerSettings(), CPU)([passage(["The", "zebra"])])
     assert found.tolist() == [[[1, 2, 3]], [[0, 0, 0]]]
 
 
@@ -83,13 +82,13 @@ def test_every_word_of_a_long_document_is_read_at_its_own_first_subword(tiny_mod
     tokenizer = AutoTokenizer.from_pretrained(tiny_models[family])
     words = random.Random(0).choices(["the", "Unbelievably", "\u200b", "[SEP]", "</s>", "x" * 300, "."], k=7000)
     (windows,) = windows_of(tokenizer, [words], 64)
-    assert max(len(own.ids) for own in windows) <= 64
+    assert max(len(window.ids) for window in windows) <= 64
     first = {
         word: (tokenizer(f" {word}", add_special_tokens=False, split_special_tokens=True)["input_ids"] or [None])[0]
         for word in set(words)
     }
     expected = [tokenizer.unk_token_id if first[word] is None else first[word] for word in words]
-    assert [own.ids[place] for own in windows for place in own.places] == expected
+    assert [window.ids[place] for window in windows for place in window.places] == expected
 
 
 def test_a_short_passage_gets_the_encoders_own_states(tiny_models):
@@ -102,13 +101,13 @@ def test_a_short_passage_gets_the_encoders_own_states(tiny_models):
 
 
 def test_frozen_features_are_computed_once_and_a_damaged_file_again(tiny_models, tmp_path):
-    features, calls = load_features("bert", TaggerSettings(bert_model=tiny_models["bert"]), CPU), []
+    features, calls = load_word_vectors("bert", TaggerSettings(bert_model=tiny_models["bert"]), CPU), []
     counted = replace(features, compute=lambda words: calls.append(len(words)) or features.compute(words))
     first = counted(TOWN.train)
     torch.testing.assert_close(counted(TOWN.train), first)
     next((tmp_path / "cache").iterdir()).write_bytes(b"half")
     torch.testing.assert_close(counted(TOWN.train), first, atol=1e-2, rtol=0)
-    assert calls == [len(TOWN.train), 1]
+    assert calls == [len(TOWN.train)] * 2
 
 
 def test_a_passages_states_do_not_depend_on_its_batch(glove):
@@ -123,11 +122,13 @@ def test_a_passages_states_do_not_depend_on_its_batch(glove):
 )
 def test_a_tagger_learns_a_small_set_and_reloads_to_the_same_tags(tiny_models, tmp_path, task, head):
     data = replace(TOWN, train=TOWN.train[:4], dev=TOWN.train[:4])
-    own = {"epochs": 40, "learning_rate": 3e-3, "head_learning_rate": 0.05} if task == "finetune" else {"epochs": 60}
-    tagger = tagger_for(task, tiny_models["roberta"] if task == "finetune" else "chars", data, **own, **head)
+    settings = (
+        {"epochs": 40, "learning_rate": 3e-3, "head_learning_rate": 0.05} if task == "finetune" else {"epochs": 60}
+    )
+    tagger = tagger_for(task, tiny_models["roberta"] if task == "finetune" else "chars", data, **settings, **head)
     fit_tagger(tagger, [data], 1)
     assert evaluate_tags(data, "dev", tag_passages(tagger, data.name, data.dev)).scores["span_f1"] > 0.9
-    save_tagger(tagger, tmp_path / "t.safetensors")
+    tagger.save(tmp_path / "t.safetensors")
     reloaded = load_tagger(tmp_path / "t.safetensors", "cpu")
     assert tag_passages(reloaded, data.name, data.test) == tag_passages(tagger, data.name, data.test)
 
@@ -168,10 +169,9 @@ def test_a_seed_repeats_its_run():
 
 def test_an_epoch_draws_each_corpus_in_proportion_and_every_piece_once():
     batches = epoch_batches([[50] * 300, [50] * 100], 600, random.Random(0))
-    assert sorted((corpus, index) for corpus, own in batches for index in own) == [
-        (corpus, index) for corpus, count in enumerate([300, 100]) for index in range(count)
-    ]
-    counts = Counter(corpus for corpus, _ in batches)
+    assert sorted(index for batch in batches for index in batch) == list(range(400))
+    assert all(max(batch) < 300 or min(batch) >= 300 for batch in batches)
+    counts = Counter(batch[0] // 300 for batch in batches)
     assert counts[0] / counts[1] == pytest.approx(3, abs=0.4)
 
 

@@ -1,5 +1,6 @@
 """Frozen models' features, and the system over them."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +12,13 @@ from transformers import AutoModel, AutoModelForSequenceClassification, AutoToke
 
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
-from aries_lib.pretrained.feature_cache import stored
+from aries_lib.pretrained.feature_cache import cached_features
 from aries_lib.pretrained.frozen_encoders import SentenceEncoder, load_encoder
 from aries_lib.relations import load_pairs
 from aries_lib.study.profiles import expand, load_profile, select
 from aries_lib.transfer import TransferSettings, fit_transfer, probes
-from aries_lib.transfer.examples import Examples
 from aries_lib.transfer.heads import LINEAR, Member, fit_head
+from aries_lib.transfer.labelled_pairs import LabelledPairs
 
 TOWN, HEALTH, SCHOOL = (load_pairs(f"sample-{name}") for name in ("town", "health", "school"))
 PREMISES, CONCLUSIONS = (
@@ -42,7 +43,7 @@ def test_an_inference_models_scores_are_its_own_whatever_shares_the_batch(tiny_m
             theirs = model(**tokenizer(*texts, return_tensors="pt")).logits.log_softmax(1)[0].numpy()
         assert together.scores[row] == pytest.approx(theirs, abs=1e-3, rel=2**-11)  # stored in float16
         alone = encoder._compute([texts])[0]
-        assert np.hstack([own[row] for own in together.states[:6]]) == pytest.approx(alone[:-3], abs=5e-3)
+        assert np.hstack([block[row] for block in together.states[:6]]) == pytest.approx(alone[:-3], abs=5e-3)
     assert np.isfinite(encoder.blocks(["</s> [SEP]", "", "word " * 900], ["a", "b", ""]).scores).all()
 
 
@@ -53,21 +54,38 @@ def test_a_sentence_vector_is_the_mean_of_the_last_layer(tiny_models):
     assert SentenceEncoder(tiny_models["bert"])(PREMISES)[0] == pytest.approx(theirs / np.linalg.norm(theirs), abs=1e-3)
 
 
-def test_a_vector_is_computed_once_for_each_source_and_a_damaged_store_is_named(tmp_path):
+def test_a_vector_is_computed_once_for_each_source_and_again_if_it_is_damaged(tmp_path):
     asked = []
 
-    def lengths(inputs):
-        asked.extend(inputs)
-        return np.array([list(map(len, own)) for own in inputs], dtype=np.float16)
+    def lengths(source, inputs):
+        def compute(numbers):
+            asked.extend(inputs[number] for number in numbers)
+            return [np.array([len(text) for text in inputs[number]], np.float16) for number in numbers]
 
-    assert stored("a", [("ab", "c"), ("a", "bc"), ("ab", "c")], lengths).tolist() == [[2, 1], [1, 2], [2, 1]]
-    assert stored("a", [("a", "bc"), ("", "")], lengths).tolist() == [[1, 2], [0, 0]]
-    stored("b", [("a", "bc")], lengths)
+        found = cached_features(source, inputs, compute, lambda missing: [[number] for number in missing])
+        return [vector.tolist() for vector in found]
+
+    assert lengths("a", [("ab", "c"), ("a", "bc")]) == [[2, 1], [1, 2]]
+    (store,) = (tmp_path / "cache").iterdir()
+    assert lengths("a", [("a", "bc"), ("", "")]) == [[1, 2], [0, 0]]
+    assert lengths("b", [("a", "bc")]) == [[1, 2]]
     assert asked == [("ab", "c"), ("a", "bc"), ("", ""), ("a", "bc")]
-    for path in (tmp_path / "cache").glob("*.sqlite"):
-        path.write_text("not a database " * 99)
-    with pytest.raises(AriesError, match=r"\.sqlite: .*Delete it"):
-        stored("a", [("a", "bc")], lengths)
+    changed_value = store.read_bytes().replace(np.float16([1, 2]).tobytes(), np.float16([7, 7]).tobytes())
+    for damaged in (changed_value, b"not a database " * 99):
+        store.write_bytes(damaged)
+        asked.clear()
+        assert lengths("a", [("a", "bc")]) == lengths("a", [("a", "bc")]) == [[1, 2]]
+        assert asked == [("a", "bc")]
+
+
+def test_new_weights_in_the_same_folder_get_new_features(tiny_models, tmp_path):
+    folder = str(shutil.copytree(tiny_models["bert"], tmp_path / "model"))
+    before = SentenceEncoder(folder)(PREMISES)
+    opened_earlier = SentenceEncoder(folder)
+    AutoModel.from_config(opened_earlier.checkpoint.config).save_pretrained(folder)
+    assert SentenceEncoder(folder)(PREMISES) != pytest.approx(before, abs=0.01)
+    with pytest.raises(AriesError, match="changed while it was in use"):
+        opened_earlier(CONCLUSIONS)
 
 
 def test_the_probes_ridges_are_scikit_learns():
@@ -85,13 +103,13 @@ def test_the_probes_ridges_are_scikit_learns():
 
 
 def table_of(*corpora):
-    frames = [own.pairs[own.pairs["split"] != "test"].assign(corpus=own.name) for own in corpora]
+    frames = [data.pairs[data.pairs["split"] != "test"].assign(corpus=data.name) for data in corpora]
     return pd.concat(frames, ignore_index=True)
 
 
 @pytest.mark.parametrize(("for_unseen", "apart"), [(True, "corpus"), (False, "document")])
 def test_no_fold_answers_for_what_it_learnt_from(for_unseen, apart):
-    examples = Examples(table := table_of(TOWN, HEALTH, SCHOOL), for_unseen)
+    examples = LabelledPairs(table := table_of(TOWN, HEALTH, SCHOOL), for_unseen)
     everything = np.full(len(table), True)
     for folds, asked in (
         (examples.stacking_folds(), everything),
@@ -111,13 +129,16 @@ def test_a_cue_that_serves_only_known_corpora_is_chosen_only_for_them():
         "general": related + rng.normal(0, 0.6, related.shape),
     }
     candidates = {name: [Member(LINEAR, (name,))] for name in groups}
-    heads = [fit_head(candidates, groups, Examples(table, own), np.full(len(table), True)) for own in (False, True)]
+    heads = [
+        fit_head(candidates, groups, LabelledPairs(table, unseen), np.full(len(table), True))
+        for unseen in (False, True)
+    ]
     assert [head.name for head in heads] == ["local", "general"]
 
     dev, predicted = table["split"] == "dev", pd.Series(heads[0].predict(groups))
     scores = [
-        score_relations(list(own["label"]), list(predicted[own.index]), TOWN.classes)["macro_f1"]
-        for _, own in table[dev].groupby("corpus")
+        score_relations(list(part["label"]), list(predicted[part.index]), TOWN.classes)["macro_f1"]
+        for _, part in table[dev].groupby("corpus")
     ]
     assert heads[0].tried["local"] == pytest.approx(np.mean(scores), abs=1e-6)
 
@@ -130,9 +151,12 @@ def test_the_system_reads_no_test_split_no_link_and_in_a_view_only_its_own_evide
     def bare(data):
         documents = {
             name: replace(
-                own, links=(), otherwise_related=frozenset(), units=tuple(replace(u, kind="") for u in own.units)
+                document,
+                links=(),
+                otherwise_related=frozenset(),
+                units=tuple(replace(u, kind="") for u in document.units),
             )
-            for name, own in data.documents.items()
+            for name, document in data.documents.items()
         }
         return replace(data, documents=documents, pairs=data.pairs[data.pairs["split"] != "test"], matched=None)
 
@@ -155,9 +179,9 @@ def test_the_system_reads_no_test_split_no_link_and_in_a_view_only_its_own_evide
 def test_the_profile_leaves_each_corpus_out_and_meets_mtc2_once():
     runs = expand(load_profile("cpu"))
     folds = [run.parameters for run in select(runs, ["task=left-out", "variant=none", "model=nli-deberta-v3-base"])]
-    assert [set(own.trains) ^ set(own.tests) for own in folds] == [
+    assert [set(fold.trains) ^ set(fold.tests) for fold in folds] == [
         set(load_profile("cpu").parts["transfer"].corpora)
     ] * 8
-    assert len({own.tests for own in folds}) == 8
+    assert len({fold.tests for fold in folds}) == 8
     (last,) = (run.parameters for run in runs if "mtc2" in run.parameters.corpora)
     assert (last, last.tests, "mtc2" in last.trains) == (runs[-1].parameters, ("mtc2",), False)

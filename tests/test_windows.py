@@ -45,8 +45,8 @@ def test_a_window_fits_and_shows_the_candidate(data, room):
 def test_tags_sit_on_the_conclusion_in_a_document_of_7000_words(checkpoint, premise, conclusion):
     texts = [f"sentence {number} says very little at all" for number in range(1000)]
     texts[1] = "\u200b"  # has no token in BERT, and must not shift what follows
-    text, spans = lay_out((str(n), own) for n, own in enumerate(texts))
-    units = [Unit(str(n), own, (spans[str(n)],)) for n, own in enumerate(texts)]
+    text, spans = lay_out((str(n), sentence) for n, sentence in enumerate(texts))
+    units = [Unit(str(n), sentence, (spans[str(n)],)) for n, sentence in enumerate(texts)]
     links = [Link(str(premise), str(conclusion), "inference"), Link("0", "1", "conflict")]
     data = build_pairs("long", [build_document("d", text, units, links)])
     related = data.pairs[data.pairs["label"] != "neutral"]
@@ -71,12 +71,15 @@ def test_an_input_does_not_depend_on_any_link(checkpoint):
     data = load_pairs("sample-town")
     unlinked = replace(
         data,
-        documents={name: replace(own, links=()) for name, own in data.documents.items()},
+        documents={name: replace(document, links=()) for name, document in data.documents.items()},
         pairs=data.pairs.assign(label="neutral"),
     )
     first, second = (
-        [(e.ids, e.pooled) for e in tokcls_examples(checkpoint, own, own.pairs, Settings(max_tokens=40), training)]
-        for own, training in ((data, True), (unlinked, False))
+        [
+            (e.ids, e.pooled)
+            for e in tokcls_examples(checkpoint, corpus, corpus.pairs, Settings(max_tokens=40), training)
+        ]
+        for corpus, training in ((data, True), (unlinked, False))
     )
     assert first == second
 

@@ -31,7 +31,22 @@ class ConditionPairs:
 
 
 def condition_pairs(data: RelationData, name: str, settings: AuditSettings) -> ConditionPairs:
-    """`data` is split by document."""
+    """Make a corpus's pairs anew under one condition of the audit.
+
+    Args:
+        data: A corpus that is split by document.
+        name: `plain`, or changes to it with + between, as in `pair-split+unweighted`.
+        settings: The most pairs that each split may have.
+
+    Returns:
+        An object with the tables `train`, `dev` and `test`, and `weighted`, which is for `fit_reader`.
+
+    Example:
+        >>> from aries_lib.relations import load_pairs
+        >>> pairs = condition_pairs(load_pairs("sample-town"), "premise-only", AuditSettings())
+        >>> set(pairs.test["conclusion"])
+        {''}
+    """
     condition = parse_condition(name)
     if condition.neutral != "random" and not data.has_positions:
         raise AriesError(
@@ -49,11 +64,13 @@ def condition_pairs(data: RelationData, name: str, settings: AuditSettings) -> C
         elif condition.neutral == "other-documents":
             pairs = _from_other_documents(data, pairs)
         elif condition.neutral == "all-pairs" and split != "train":
-            documents = [data.documents[own] for own in pairs["document"].unique()]
-            pairs, cap = window_pairs(documents, window=None), _ALL_PAIRS_FACTOR * cap
+            documents = [data.documents[document] for document in pairs["document"].unique()]
+            pairs = window_pairs(documents, window=None)
+            cap *= _ALL_PAIRS_FACTOR
         if split == "train":
             cap = len(pairs) if condition.share is None else round(condition.share * min(cap, len(pairs)))
-        if (pairs := fixed_sample(pairs, cap)).empty:
+        pairs = fixed_sample(pairs, cap)
+        if pairs.empty:
             raise AriesError(f"Under {name}, {data.name} has no {split} pairs. Add documents, or leave it out.")
         parts[split] = pairs.assign(**{condition.hidden: ""}) if condition.hidden else pairs
     return ConditionPairs(**parts, weighted=condition.weighted)
@@ -65,26 +82,30 @@ def _split_by_pair(data: RelationData) -> RelationData:
 
 
 def _matched(data: RelationData, pairs: pd.DataFrame) -> pd.DataFrame:
-    barred, related = related_texts(data.documents.values()), defaultdict(list)
+    barred = related_texts(data.documents.values())
+    related = defaultdict(list)
     for row in pairs[pairs["label"] != NEUTRAL].itertuples(index=False):
-        related[row[1]].append(Pair(*row))
-    return pair_frame([own for name in related for own in matched_pairs(data.documents[name], related[name], barred)])
+        pair = Pair(*row)
+        related[pair.document].append(pair)
+    matched: list[Pair] = []
+    for document, links in related.items():
+        matched += matched_pairs(data.documents[document], links, barred)
+    return pair_frame(matched)
 
 
 def _from_other_documents(data: RelationData, pairs: pd.DataFrame) -> pd.DataFrame:
     """Each neutral pair takes the conclusion of a neutral pair of another document, so neither side alone changes."""
-    neutral, barred = pairs[pairs["label"] == NEUTRAL], related_texts(data.documents.values())
+    neutral = pairs[pairs["label"] == NEUTRAL]
+    barred = related_texts(data.documents.values())
     donors = neutral[["document", "conclusion"]].to_numpy().tolist()
-    conclusions = [
-        next(
-            (
-                text
-                for source, text in map(donors.__getitem__, shuffled_range(len(donors), "donor", name))
-                if source != document and (text_key(premise), text_key(text)) not in barred
-            ),
-            None,
-        )
-        for name, document, premise in neutral[["id", "document", "premise"]].to_numpy()
-    ]
+
+    def borrowed_conclusion(pair_id: str, document: str, premise: str) -> str | None:
+        for number in shuffled_range(len(donors), "donor", pair_id):
+            donor_document, conclusion = donors[number]
+            if donor_document != document and (text_key(premise), text_key(conclusion)) not in barred:
+                return str(conclusion)
+        return None
+
+    conclusions = [borrowed_conclusion(*row) for row in neutral[["id", "document", "premise"]].to_numpy()]
     moved = neutral.assign(conclusion=pd.Series(conclusions, neutral.index, "str")).dropna(subset="conclusion")
     return pd.concat([pairs[pairs["label"] != NEUTRAL], moved]).sort_index()

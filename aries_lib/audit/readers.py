@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from aries_lib.audit.settings import TFIDF, AuditSettings
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
-from aries_lib.relations.baselines import Features, word_features
+from aries_lib.relations.baselines import Featuriser, word_features
 from aries_lib.relations.data import RelationData, require_pairs
 
 _INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0)
@@ -31,6 +31,7 @@ class Reader:
     facts: dict[str, Any]
 
     def predict(self, pairs: pd.DataFrame) -> list[str]:
+        """A label for each row of `pairs`."""
         return [self.classes[column] for column in self.logits(pairs).argmax(1)]
 
 
@@ -45,26 +46,49 @@ def fit_reader(
     seed: int = 1,
     device: str = "auto",
 ) -> Reader:
-    """`model` is tfidf, a hub name or a folder. It is frozen, unless `settings` has `fine_tuning`."""
+    """Fit a classifier that sees a pair's two texts, and nothing else.
+
+    Args:
+        model: `tfidf`, or a pretrained model by hub name or folder.
+        data: The corpus that the pairs are from.
+        train: The pairs to learn from.
+        dev: The pairs on which its settings, or its epoch, are chosen.
+        settings: With `fine_tuning`, the model is trained as seqcls. Otherwise it is frozen, under a linear head.
+        weighted: Whether the classifier may make up for the sizes of the classes.
+        seed: Decides a fine-tuned model's training.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+
+    Returns:
+        An object with `predict(pairs)`, the settings that were `chosen`, and `facts` about the pretrained model.
+
+    Example:
+        >>> from aries_lib.relations import load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> reader = fit_reader("tfidf", data, data.part("train"), data.part("dev"), AuditSettings())
+        >>> len(reader.predict(data.part("test", 5)))
+        5
+    """
     require_pairs(data, train, dev)
     if train["label"].nunique() < 2:
         raise AriesError(f"These {len(train)} training pairs of {data.name} have one label. Raise train_pairs.")
     if model == TFIDF:
         return _linear(word_features(train, "premise", "conclusion"), {}, data, train, dev, weighted)
     if settings.fine_tuning is None:
-        return _linear(*_frozen_features(model, train, device), data, train, dev, weighted)
+        features, facts = _frozen_features(model, train, device)
+        return _linear(features, facts, data, train, dev, weighted)
 
-    from aries_lib.relations.tasks import build_model, describe_model
+    from aries_lib.relations.tasks import build_model
     from aries_lib.relations.training import fit, pair_logits
 
     tuning = settings.fine_tuning if weighted else settings.fine_tuning.model_copy(update={"class_weight_power": 0})
     classifier = build_model("seqcls", model, data.classes, tuning, seed, device)
-    best = max(fit(classifier, data, train, dev, seed), key=lambda point: point["dev_macro_f1"])
+    curve = fit(classifier, data, train, dev, seed)
+    best = max(curve, key=lambda point: point["dev_macro_f1"])
     chosen = {"epoch": best["epoch"]}
-    return Reader(data.classes, lambda pairs: pair_logits(classifier, pairs), chosen, describe_model(classifier))
+    return Reader(data.classes, lambda pairs: pair_logits(classifier, pairs), chosen, classifier.describe())
 
 
-def _frozen_features(model: str, train: pd.DataFrame, device: str) -> tuple[Features, dict[str, Any]]:
+def _frozen_features(model: str, train: pd.DataFrame, device: str) -> tuple[Featuriser, dict[str, Any]]:
     from sklearn.preprocessing import StandardScaler
 
     from aries_lib.pretrained.frozen_encoders import load_encoder
@@ -76,11 +100,20 @@ def _frozen_features(model: str, train: pd.DataFrame, device: str) -> tuple[Feat
         return np.hstack([*blocks.states, blocks.scores])
 
     scaler = StandardScaler().fit(stacked(train))
-    return lambda pairs: scaler.transform(stacked(pairs)) / scaler.n_features_in_**0.5, encoder.facts
+
+    def standardised(pairs: pd.DataFrame) -> Any:
+        """With rows of about length 1, as TF-IDF's are, so that the same penalties suit both."""
+        return scaler.transform(stacked(pairs)) / scaler.n_features_in_**0.5
+
+    return standardised, encoder.facts
+
+
+def _log_counts(pairs: pd.DataFrame, classes: tuple[str, ...]) -> NDArray[np.float64]:
+    return np.log([(pairs["label"] == label).sum() + 1 for label in classes])
 
 
 def _linear(
-    features: Features,
+    features: Featuriser,
     facts: dict[str, Any],
     data: RelationData,
     train: pd.DataFrame,
@@ -91,16 +124,23 @@ def _linear(
     from sklearn.linear_model import LogisticRegression
 
     classes = tuple(sorted(set(train["label"])))
-    seen, met = (np.log([(own["label"] == label).sum() + 1 for label in classes]) for own in (train, dev))
-    inputs, dev_inputs, dev_labels = features(train), features(dev), list(dev["label"])
+    in_train, in_dev = _log_counts(train, classes), _log_counts(dev, classes)  # both (classes,)
+    inputs, labels = features(train), list(train["label"])
+    dev_inputs, dev_labels = features(dev), list(dev["label"])
     options = []
     for penalty in _INVERSE_PENALTIES if weighted else _UNWEIGHTED_INVERSE_PENALTIES:
-        head = LogisticRegression(C=penalty, max_iter=1000).fit(inputs, list(train["label"]))
-        logits = head.predict_log_proba(dev_inputs)
-        for balance in _BALANCES if weighted else (None,):
-            shift = 0 if balance is None else (1 - balance) * met - seen
-            predicted = [classes[column] for column in (logits + shift).argmax(1)]
+        head = LogisticRegression(C=penalty, max_iter=1000).fit(inputs, labels)
+        dev_logits = head.predict_log_proba(dev_inputs)  # (pairs, classes)
+        shifts: list[tuple[Any, dict[str, float]]] = [(0, {"C": penalty})]
+        if weighted:
+            shifts = [((1 - balance) * in_dev - in_train, {"C": penalty, "balance": balance}) for balance in _BALANCES]
+        for shift, chosen in shifts:
+            predicted = [classes[column] for column in (dev_logits + shift).argmax(1)]
             score = score_relations(dev_labels, predicted, data.classes)["macro_f1"]
-            options.append((score, head, shift, {"C": penalty} | ({} if balance is None else {"balance": balance})))
-    _, head, shift, chosen = max(options, key=lambda option: option[0])
-    return Reader(classes, lambda pairs: head.predict_log_proba(features(pairs)).astype(float) + shift, chosen, facts)
+            options.append((score, head, shift, chosen))
+    _, best_head, best_shift, best_chosen = max(options, key=lambda option: option[0])
+
+    def logits(pairs: pd.DataFrame) -> Any:
+        return best_head.predict_log_proba(features(pairs)).astype(float) + best_shift
+
+    return Reader(classes, logits, best_chosen, facts)

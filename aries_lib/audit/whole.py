@@ -15,22 +15,65 @@ from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 
 
 def whole_documents(data: RelationData, split: str, pairs: int) -> list[Document]:
-    """A fixed sample that holds about that many pairs. The units lose their types, which are annotation too."""
+    """Take a fixed sample of a split's documents. The units lose their types, which are annotation too.
+
+    Args:
+        data: A corpus that has running text.
+        split: `train`, `dev` or `test`.
+        pairs: About how many pairs of units the documents may hold together.
+
+    Returns:
+        The documents, with their gold links.
+
+    Example:
+        >>> from aries_lib.relations import load_pairs
+        >>> documents = whole_documents(load_pairs("sample-town"), "test", 100)
+        >>> {unit.kind for document in documents for unit in document.units}
+        {''}
+    """
     if not data.has_positions:
         raise AriesError(f"{data.name} is a list of pairs, and has no whole documents. Choose another corpus.")
-    if not (documents := split_documents(data, split, pairs)):
+    documents = split_documents(data, split, pairs)
+    if not documents:
         raise AriesError(f"{data.name} has no {split} documents. Add documents.")
-    return [replace(own, units=tuple(replace(unit, kind="") for unit in own.units)) for own in documents]
+    return [_without_types(document) for document in documents]
+
+
+def _without_types(document: Document) -> Document:
+    return replace(document, units=tuple(replace(unit, kind="") for unit in document.units))
 
 
 def link_documents(
     reader: Reader, development: Sequence[Document], documents: Sequence[Document]
 ) -> dict[str, tuple[Linker, list[Document]]]:
-    """For each view, the linker that `development` calibrates, and `documents` with the links that it finds."""
-    known, asked = reader.logits(window_pairs(development)), reader.logits(window_pairs(documents))
+    """Find the links of whole documents, from the text, from position, and from both.
+
+    Args:
+        reader: From `fit_reader`.
+        development: Documents whose gold links calibrate the linker.
+        documents: Those to link.
+
+    Returns:
+        For each of the views `plain`, `text-only` and `position-only`, the linker, and `documents` with the links
+        that it finds in place of their own.
+
+    Example:
+        >>> from aries_lib.audit import AuditSettings, fit_reader
+        >>> from aries_lib.relations import load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> reader = fit_reader("tfidf", data, data.part("train"), data.part("dev"), AuditSettings())
+        >>> list(link_documents(reader, whole_documents(data, "dev", 100), whole_documents(data, "test", 100)))
+        ['plain', 'text-only', 'position-only']
+    """
+    dev_logits = reader.logits(window_pairs(development))  # (pairs, classes)
+    logits = reader.logits(window_pairs(documents))  # (pairs, classes)
+    by_view = {
+        PLAIN: (dev_logits, logits),
+        TEXT_ONLY: (dev_logits, logits),
+        POSITION_ONLY: (np.zeros_like(dev_logits), np.zeros_like(logits)),
+    }
     found = {}
-    for view in (PLAIN, TEXT_ONLY, POSITION_ONLY):
-        logits = [np.zeros_like(own) if view == POSITION_ONLY else own for own in (known, asked)]
-        linker = fit_linker(development, logits[0], with_cues=view != TEXT_ONLY)
-        found[view] = linker, linker.link(documents, logits[1])
+    for view, (calibrating, linking) in by_view.items():
+        linker = fit_linker(development, calibrating, with_cues=view != TEXT_ONLY)
+        found[view] = linker, linker.link(documents, linking)
     return found

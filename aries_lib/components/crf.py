@@ -1,99 +1,157 @@
-"""A linear-chain conditional random field over IOB2 tags, and perhaps E tags, in which only valid sequences exist."""
+"""A linear-chain conditional random field over IOB2 tags, in which only valid sequences exist.
+
+It may also have E tags, for the last word of a span of several. Those exist only inside a tagger, which takes and
+gives IOB2.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
-from aries_lib.components.end_tags import CONTINUING
-from aries_lib.components.likely_spans import Chain
-
+LogScores = NDArray[np.float64]
+# The tags that go on with a span.
+CONTINUING = "IE"
 # A forbidden step's score. Its exponential is exactly zero.
 _NEVER = -1e9
+
+
+def end_tags(tags: Sequence[str]) -> list[str]:
+    """An E tag for each type in a set of tags."""
+    return ["E" + tag[1:] for tag in tags if tag[0] == "B"]
+
+
+def with_ends(tags: Sequence[str]) -> list[str]:
+    marked = []
+    for tag, following in pairwise([*tags, "O"]):
+        is_last = tag[0] == "I" and following[0] != "I"
+        marked.append("E" + tag[1:] if is_last else tag)
+    return marked
+
+
+def without_ends(tags: Sequence[str]) -> list[str]:
+    return ["I" + tag[1:] if tag[0] == "E" else tag for tag in tags]
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A CRF's scores in numpy. A forbidden step has a very low one."""
+
+    tags: Sequence[str]
+    start: LogScores  # (tags,)
+    transitions: LogScores  # (tags, tags), from the row's tag to the column's
+    end: LogScores  # (tags,)
 
 
 class Crf(nn.Module):
     """Emissions are (passages, words, tags). `mask` marks the real words, which come first in each row."""
 
-    opens: torch.Tensor
-    follows: torch.Tensor
-    closes: torch.Tensor
+    opens: torch.Tensor  # (tags,): whether a passage may begin with the tag
+    follows: torch.Tensor  # (tags, tags): whether the column's tag may follow the row's
+    closes: torch.Tensor  # (tags,): whether a span or a passage may end with the tag
 
     def __init__(self, tags: Sequence[str]) -> None:
         super().__init__()
-        self.start, self.end = nn.Parameter(torch.zeros(len(tags))), nn.Parameter(torch.zeros(len(tags)))
-        self.transitions = nn.Parameter(torch.zeros(len(tags), len(tags)))
         self.tags = tuple(tags)
-        closes = {tag: tag[0] != "I" or "E" + tag[1:] not in tags for tag in tags}
-        follows = [
-            [last[0] in "BI" and last[1:] == tag[1:] if tag[0] in CONTINUING else closes[last] for tag in tags]
-            for last in tags
-        ]
-        self.register_buffer("opens", torch.tensor([tag[0] not in CONTINUING for tag in tags]), persistent=False)
+        self.start = nn.Parameter(torch.zeros(len(tags)))
+        self.end = nn.Parameter(torch.zeros(len(tags)))
+        self.transitions = nn.Parameter(torch.zeros(len(tags), len(tags)))
+        opens = [tag[0] not in CONTINUING for tag in tags]
+        follows = [[self._may_follow(previous, tag) for tag in tags] for previous in tags]
+        closes = [self._may_close(tag) for tag in tags]
+        self.register_buffer("opens", torch.tensor(opens), persistent=False)
         self.register_buffer("follows", torch.tensor(follows), persistent=False)
-        self.register_buffer("closes", torch.tensor(list(closes.values())), persistent=False)
+        self.register_buffer("closes", torch.tensor(closes), persistent=False)
+
+    def _may_close(self, tag: str) -> bool:
+        """Where there are E tags, a span cannot end on an I."""
+        return tag[0] != "I" or "E" + tag[1:] not in self.tags
+
+    def _may_follow(self, previous: str, tag: str) -> bool:
+        if tag[0] in CONTINUING:
+            return previous[0] in "BI" and previous[1:] == tag[1:]
+        return self._may_close(previous)
 
     @torch.no_grad()
     def start_from_counts(self, sequences: Sequence[Sequence[int]]) -> None:
         """Set the transitions to their smoothed log-frequencies. From zero, Adam needs many epochs to get there."""
-        counts = torch.ones(self.transitions.shape)
-        for (last, tag), count in Counter(step for own in sequences for step in pairwise(own)).items():
-            counts[last, tag] += count
-        self.transitions.copy_((counts / (counts * self.follows.cpu()).sum(1, keepdim=True)).log())
+        counts = torch.ones(self.transitions.shape)  # (tags, tags)
+        for (previous, tag), count in Counter(step for path in sequences for step in pairwise(path)).items():
+            counts[previous, tag] += count
+        totals = (counts * self.follows.cpu()).sum(1, keepdim=True)  # (tags, 1)
+        self.transitions.copy_((counts / totals).log())
 
-    def _allowed(self) -> list[torch.Tensor]:
-        masked = (self.start, self.opens), (self.transitions, self.follows), (self.end, self.closes)
-        return [scores.masked_fill(~allowed, _NEVER) for scores, allowed in masked]
+    def _allowed(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The scores of the start, the transitions and the end, with what is forbidden ruled out."""
+        return (
+            self.start.masked_fill(~self.opens, _NEVER),
+            self.transitions.masked_fill(~self.follows, _NEVER),
+            self.end.masked_fill(~self.closes, _NEVER),
+        )
 
     @torch.no_grad()
     def chain(self) -> Chain:
-        return Chain(self.tags, *(own.cpu().double().numpy() for own in self._allowed()))
+        return Chain(self.tags, *(scores.cpu().double().numpy() for scores in self._allowed()))
 
     def loss(self, emissions: torch.Tensor, tags: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """Each passage's negative log-likelihood."""
+        """Each passage's negative log-likelihood. `tags` and `mask` are (passages, words)."""
         start, transitions, end = self._allowed()
-        last = tags.gather(1, mask.sum(1, keepdim=True) - 1)[:, 0]
-        emitted = emissions.gather(2, tags[..., None])[..., 0].masked_fill(~mask, 0).sum(1)
-        moved = transitions[tags[:, :-1], tags[:, 1:]].masked_fill(~mask[:, 1:], 0).sum(1)
-        return self.log_partition(emissions, mask) - (start[tags[:, 0]] + emitted + moved + end[last])
+        last_tags = tags.gather(1, mask.sum(1, keepdim=True) - 1)[:, 0]  # (passages,)
+        by_word = emissions.gather(2, tags[..., None])[..., 0]  # (passages, words)
+        emitted = by_word.masked_fill(~mask, 0).sum(1)  # (passages,)
+        by_step = transitions[tags[:, :-1], tags[:, 1:]]  # (passages, words - 1)
+        moved = by_step.masked_fill(~mask[:, 1:], 0).sum(1)  # (passages,)
+        log_partition = self.log_partition(emissions, mask)  # (passages,)
+        gold_score = start[tags[:, 0]] + emitted + moved + end[last_tags]  # (passages,)
+        return log_partition - gold_score
 
     def log_partition(self, emissions: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """Multiplies the words' matrices pairwise: a dozen rounds, where the usual loop takes a step a word."""
         start, transitions, end = self._allowed()
         count = len(start)
-        first = (start + emissions[:, :1])[:, :, None].expand(-1, -1, count, -1)
+        first = (start + emissions[:, :1])[:, :, None].expand(-1, -1, count, -1)  # (passages, 1, tags, tags)
+        later = transitions + emissions[:, 1:, None]  # (passages, words - 1, tags, tags)
         # On the CPU, as float64's range is needed and MPS has none.
-        steps = torch.cat([first, transitions + emissions[:, 1:, None]], 1).cpu().double()
-        real, identity = mask.cpu(), torch.eye(count, dtype=torch.float64)
-        peaks = steps.detach().amax((2, 3), keepdim=True)
-        matrices = torch.where(real[..., None, None], (steps - peaks).exp(), identity)
-        log_scale = peaks.flatten(1).masked_fill(~real, 0).sum(1)
+        steps = torch.cat([first, later], 1).cpu().double()  # (passages, words, tags, tags)
+        is_word = mask.cpu()
+        identity = torch.eye(count, dtype=torch.float64)
+
+        # Each matrix is kept with a largest entry of 1, and what it was divided by goes into `log_scale`.
+        peaks = steps.detach().amax((2, 3), keepdim=True)  # (passages, words, 1, 1)
+        matrices = torch.where(is_word[..., None, None], (steps - peaks).exp(), identity)
+        log_scale = peaks.flatten(1).masked_fill(~is_word, 0).sum(1)  # (passages,)
         while matrices.shape[1] > 1:
             if matrices.shape[1] % 2:
                 matrices = torch.cat([matrices, identity.expand(len(matrices), 1, -1, -1)], 1)
-            matrices = matrices[:, ::2] @ matrices[:, 1::2]
+            matrices = matrices[:, ::2] @ matrices[:, 1::2]  # (passages, half as many, tags, tags)
             peaks = matrices.detach().amax((2, 3), keepdim=True)
-            matrices, log_scale = matrices / peaks, log_scale + peaks.log().flatten(1).sum(1)
-        total = (matrices[:, 0, 0] * end.cpu().double().exp()).sum(1)
+            matrices = matrices / peaks
+            log_scale = log_scale + peaks.log().flatten(1).sum(1)
+        total = (matrices[:, 0, 0] * end.cpu().double().exp()).sum(1)  # (passages,)
         return (log_scale + total.log()).to(emissions.dtype).to(emissions.device)
 
     @torch.no_grad()
     def decode(self, emissions: torch.Tensor, mask: torch.Tensor) -> list[list[int]]:
         """Each passage's best valid sequence, by Viterbi's algorithm."""
-        start, transitions, end, scores = (own.cpu().double().numpy() for own in (*self._allowed(), emissions))
-        lengths = mask.sum(1).tolist()
-        best, back = np.empty_like(scores), np.zeros(scores.shape, dtype=np.int64)
-        best[:, 0] = start + scores[:, 0]
+        chain = self.chain()
+        scores = emissions.cpu().double().numpy()  # (passages, words, tags)
+        best = np.empty_like(scores)  # the score of the best way up to each word and tag
+        came_from = np.zeros(scores.shape, dtype=np.int64)  # the tag before, on that way
+        best[:, 0] = chain.start + scores[:, 0]
         for place in range(1, scores.shape[1]):
-            options = best[:, place - 1, :, None] + transitions
-            back[:, place], best[:, place] = options.argmax(1), options.max(1) + scores[:, place]
+            options = best[:, place - 1, :, None] + chain.transitions  # (passages, tags, tags)
+            came_from[:, place] = options.argmax(1)
+            best[:, place] = options.max(1) + scores[:, place]
+
         paths = []
-        for row, length in enumerate(lengths):
-            path = [int((best[row, length - 1] + end).argmax())]
-            for pointers in back[row, 1:length][::-1].tolist():
-                path.append(pointers[path[-1]])
-            paths.append(path[::-1])
+        for row, length in enumerate(mask.sum(1).tolist()):
+            backwards = [int((best[row, length - 1] + chain.end).argmax())]
+            for pointers in came_from[row, 1:length][::-1].tolist():
+                backwards.append(pointers[backwards[-1]])
+            paths.append(backwards[::-1])
         return paths

@@ -1,112 +1,139 @@
-"""Frozen word features. The costly ones are computed once for a document, and kept on disk."""
+"""Frozen word vectors: GloVe's, ELMo's and BERT's. The costly ones are computed once for a document."""
 
-import hashlib
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from tqdm.auto import tqdm
 
-from aries_lib.components.settings import BERT, ELMO, GLOVE, TaggerSettings
+from aries_lib.components.settings import BERT, GLOVE, TaggerSettings
 from aries_lib.corpora.document import Passage
 from aries_lib.corpora.vectors import elmo_files, glove_file, read_glove
+from aries_lib.errors import AriesError
 from aries_lib.io.reading import files_digest
-from aries_lib.io.writing import replacing
 from aries_lib.pretrained.batches import by_token_budget
-from aries_lib.pretrained.feature_cache import cache_folder
+from aries_lib.pretrained.feature_cache import HalfFloats, cached_features
+from aries_lib.pretrained.memory import in_pieces
 
-Words = Sequence[Sequence[str]]
+# The words of each of some passages.
+WordLists = Sequence[Sequence[str]]
 _BERT_LAYERS, _BERT_TOKENS = 4, 512
 _WORDS_AT_ONCE = 4000
+_COMMIT_LENGTH = 40
 
 
 @dataclass(frozen=True)
-class Features:
-    """`compute` gives (words, layers, width) for each passage. `source` identifies the weights behind it."""
+class WordVectors:
+    """`compute` gives (words, layers, width) for each passage.
+
+    `source` identifies the weights behind it, as a name, a space, and a digest or a revision on the hub.
+    """
 
     layers: int
     width: int
     source: str
-    compute: Callable[[Words], list[torch.Tensor]]
+    compute: Callable[[WordLists], list[torch.Tensor]]
     cached: bool = True
 
     def __call__(self, passages: Sequence[Passage]) -> list[torch.Tensor]:
         if not self.cached:
             return self.compute([passage.words for passage in passages])
-        documents = [[own.words for own in group] for _, group in groupby(passages, lambda own: own.document)]
-        paths = [self._path(document) for document in documents]
+        by_document = groupby(passages, lambda passage: passage.document)
+        documents = [[passage.words for passage in group] for _, group in by_document]
         lengths = [sum(map(len, document)) for document in documents]
-        found = {
-            number: own for number, path in enumerate(paths) if (own := self._load(path, lengths[number])) is not None
-        }
-        missing = [number for number in range(len(paths)) if number not in found]
-        for batch in tqdm(by_token_budget(missing, lengths, _WORDS_AT_ONCE), "features", leave=False, disable=None):
-            with torch.no_grad():
-                computed = iter(self.compute([words for number in batch for words in documents[number]]))
-            for number in batch:
-                found[number] = torch.cat([next(computed) for _ in documents[number]]).cpu().half()
-                with replacing(paths[number]) as scratch, scratch.open("wb") as file:
-                    np.save(file, found[number].numpy())
-        return [
-            own for number, document in enumerate(documents) for own in found[number].split(list(map(len, document)))
-        ]
 
-    def _path(self, document: Words) -> Path:
-        name = hashlib.sha256(json.dumps([self.source, document]).encode()).hexdigest()[:32]
-        return cache_folder() / f"{name}.npy"
+        @torch.no_grad()
+        def compute(numbers: list[int]) -> list[HalfFloats]:
+            by_passage = iter(self.compute([words for number in numbers for words in documents[number]]))
+            joined = [torch.cat([next(by_passage) for _ in documents[number]]) for number in numbers]
+            return [vectors.cpu().half().numpy() for vectors in joined]
 
-    def _load(self, path: Path, words: int) -> torch.Tensor | None:
-        """A damaged file counts as missing."""
-        try:
-            stored = np.load(path)
-        except (OSError, ValueError, EOFError):
-            return None
-        return torch.from_numpy(stored) if stored.shape == (words, self.layers, self.width) else None
+        def grouped(missing: list[int]) -> list[list[int]]:
+            return by_token_budget(missing, lengths, _WORDS_AT_ONCE)
+
+        found: list[torch.Tensor] = []
+        for document, flat in zip(documents, cached_features(self.source, documents, compute, grouped), strict=True):
+            vectors = torch.from_numpy(flat).view(-1, self.layers, self.width)  # (the document's words, layers, width)
+            found += vectors.split([len(words) for words in document])
+        return found
 
 
-def load_features(name: str, settings: TaggerSettings, device: torch.device) -> Features:
-    return {GLOVE: _glove, ELMO: _elmo, BERT: lambda: _bert(settings.bert_model, device)}[name]()
+def load_word_vectors(
+    name: str, settings: TaggerSettings, device: torch.device, saved_source: str | None = None
+) -> WordVectors:
+    """`name` is glove, elmo or bert. A saved tagger gives the source that it learnt from, and gets no other."""
+    version = _version(saved_source) if saved_source else None
+    if name == BERT:
+        return _bert(settings.bert_model, device, version)
+    vectors = _glove() if name == GLOVE else _elmo()
+    if version and version != _version(vectors.source):
+        raise AriesError(
+            f"The files of {name} under ARIES_DATA have changed since this tagger was trained on them. "
+            "Put the earlier files back, or train again."
+        )
+    return vectors
 
 
-def _glove() -> Features:
-    lookup, width = read_glove(path := glove_file())
+def _version(source: str) -> str:
+    return source.rpartition(" ")[2]
 
-    def compute(passages: Words) -> list[torch.Tensor]:
+
+def _glove() -> WordVectors:
+    path = glove_file()
+    lookup, width = read_glove(path)
+
+    def compute(passages: WordLists) -> list[torch.Tensor]:
         vector = cache(lookup)
-        return [torch.from_numpy(np.stack([vector(word.lower()) for word in words]))[:, None] for words in passages]
+        tables = [np.array([vector(word.lower()) for word in words], np.float32) for words in passages]
+        return [torch.from_numpy(table).view(-1, 1, width) for table in tables]
 
-    return Features(1, width, f"{path.name} {files_digest(path)}", compute, cached=False)
+    return WordVectors(1, width, f"{path.name} {files_digest(path)}", compute, cached=False)
 
 
-def _elmo() -> Features:
+def _elmo() -> WordVectors:
     from aries_lib.components.elmo import Elmo
 
-    elmo = Elmo(*elmo_files())
-    layers, width = elmo([["a"]])[0].shape[1:]
-    return Features(layers, width, f"{elmo_files()[1].name} {files_digest(*elmo_files())}", elmo)
+    options, weights = elmo_files()
+    elmo = Elmo(options, weights)
+    _, layers, width = elmo([["a"]])[0].shape
+
+    def compute(passages: WordLists) -> list[torch.Tensor]:
+        numbers = list(range(len(passages)))
+        lengths = [len(words) for words in passages]
+        vectors = in_pieces(lambda piece: elmo([passages[number] for number in piece]), [numbers], lengths)
+        return [vectors[number] for number in numbers]
+
+    return WordVectors(layers, width, f"{weights.name} {files_digest(options, weights)}", compute)
 
 
-def _bert(name: str, device: torch.device) -> Features:
+def _bert(name: str, device: torch.device, version: str | None) -> WordVectors:
     from transformers import AutoModel
 
-    from aries_lib.components.subwords import windows_of, word_states
-    from aries_lib.pretrained.checkpoints import from_pretrained, load_checkpoint, weights_identity
+    from aries_lib.components.subwords import TRIAL_WORDS, windows_of, word_states
+    from aries_lib.pretrained.checkpoints import load_checkpoint
 
-    checkpoint = load_checkpoint(name)
+    if version and len(version) == _COMMIT_LENGTH:
+        checkpoint = load_checkpoint(name, revision=version)
+    else:
+        checkpoint = load_checkpoint(name, digest=version)
     tokenizer = checkpoint.tokenizer
+    max_tokens = min(_BERT_TOKENS, checkpoint.max_tokens)
+    with checkpoint.trying_out():
+        width = checkpoint.config.hidden_size
+
+    def read(encoder: Any, passages: WordLists) -> list[torch.Tensor]:
+        windows = windows_of(tokenizer, passages, max_tokens)
+        states = word_states(encoder, windows, tokenizer.pad_token_id or 0, _BERT_LAYERS)  # each (words, width)
+        return [words.view(len(words), 1, width) for words in states]
 
     @cache  # loaded only if a document is not on disk yet
-    def encoder() -> torch.nn.Module:
-        with torch.random.fork_rng([]):  # so that a run is the same whether or not it is
-            return from_pretrained(AutoModel, name, dtype=torch.float32).to(device).eval()
+    def loaded() -> Any:
+        with checkpoint.trying_out():  # which draws no random numbers, so a run is the same whether or not it is
+            encoder = checkpoint.load_model(AutoModel, dtype=torch.float32).to(device).eval()
+            read(encoder, TRIAL_WORDS)
+        return encoder
 
-    def compute(passages: Words) -> list[torch.Tensor]:
-        windows = windows_of(tokenizer, passages, min(_BERT_TOKENS, tokenizer.model_max_length))
-        return [own[:, None] for own in word_states(encoder(), windows, tokenizer.pad_token_id or 0, _BERT_LAYERS)]
-
-    return Features(1, checkpoint.config.hidden_size, weights_identity(checkpoint), compute)
+    return WordVectors(1, width, checkpoint.identity, lambda passages: read(loaded(), passages))

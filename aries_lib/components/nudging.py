@@ -13,25 +13,50 @@ _SCORES = ("span_f1", "tag_f1", "tag_f1_without_o", "overlap_f1")
 
 def nudged_tags(passages: Sequence[Passage], share: float, words: int, seed: int) -> list[list[str]]:
     """The gold tags, with that share of the spans ending up to `words` later, or earlier if nothing follows."""
-    spans = [find_spans(passage.tags) for passage in passages]
-    everywhere = [(row, span) for row, own in enumerate(spans) for span in own]
+    spans_by_passage = [find_spans(passage.tags) for passage in passages]
+    everywhere = [(row, span) for row, spans in enumerate(spans_by_passage) for span in spans]
     random.Random(seed).shuffle(everywhere)
     chosen = set(everywhere[: round(share * len(everywhere))])
     nudged = []
-    for row, (passage, own) in enumerate(zip(passages, spans, strict=True)):
-        moved = []
-        for span, limit in zip(own, [*(other.start for other in own[1:]), len(passage.tags)], strict=False):
-            end = min(span.end + words, limit) if limit > span.end else max(span.end - words, span.start + 1)
-            moved.append(Span(span.start, end, span.type) if (row, span) in chosen else span)
+    for row, (passage, spans) in enumerate(zip(passages, spans_by_passage, strict=True)):
+        limits = [*(following.start for following in spans[1:]), len(passage.tags)]
+        moved = [
+            _nudged(span, words, limit) if (row, span) in chosen else span
+            for span, limit in zip(spans, limits, strict=False)
+        ]
         nudged.append(span_tags(moved, len(passage.tags)))
     return nudged
 
 
+def _nudged(span: Span, words: int, limit: int) -> Span:
+    """`limit` is where the next span starts, or the passage ends."""
+    if limit > span.end:
+        return Span(span.start, min(span.end + words, limit), span.type)
+    return Span(span.start, max(span.end - words, span.start + 1), span.type)
+
+
 def nudging_curve(passages: Sequence[Passage], seed: int) -> list[dict[str, float]]:
-    """Every score, as more spans are off by one word, and then as all are off by more."""
+    """Score the gold spans against themselves, as more of them are off by one word, and then as all are off by more.
+
+    Args:
+        passages: Such as a corpus's `test`.
+        seed: Decides which spans are nudged first.
+
+    Returns:
+        Points that have the `share` of the spans nudged, by how many `words`, and the scores `span_f1`, `tag_f1`,
+        `tag_f1_without_o` and `overlap_f1`.
+
+    Example:
+        >>> from aries_lib.components import load_tagged
+        >>> first = nudging_curve(load_tagged("sample-town", "full").test, seed=1)[0]
+        >>> first["share"], first["span_f1"]
+        (0.0, 1.0)
+    """
     gold = [passage.tags for passage in passages]
     curve = []
-    for share, words in [*((share, 1) for share in SHARES), *((1.0, words) for words in DISTANCES[1:])]:
+    more_spans = [(share, 1) for share in SHARES]
+    more_words = [(1.0, words) for words in DISTANCES[1:]]
+    for share, words in more_spans + more_words:
         scores = score_spans(gold, nudged_tags(passages, share, words, seed))
         curve.append({"share": share, "words": words, **{name: scores[name] for name in _SCORES}})
     return curve

@@ -1,16 +1,23 @@
-"""Reading words through a subword encoder, in overlapping windows, so that every word gets one vector."""
+"""Reading words through a pretrained Transformer, in overlapping windows, so that every word gets one vector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
+from aries_lib.components.encoders import ByteDropout, Segment, WordEncoder
+from aries_lib.components.settings import TaggerSettings
+from aries_lib.errors import AriesError
+from aries_lib.pretrained import ENCODER
+from aries_lib.pretrained.backbone import Backbone, base_checkpoint
 from aries_lib.pretrained.batches import by_token_budget, padded
-from aries_lib.pretrained.freezing import FrozenLayers
+from aries_lib.pretrained.memory import in_pieces
 from aries_lib.pretrained.tokens import tokenize
 
-_BATCH_TOKENS = 2048
+TRIAL_WORDS = ("It rains again today .".split(), "The road will be wet all day .".split())  # noqa: SIM905
+_PIECE_TOKENS = 2048
 
 
 @dataclass(frozen=True)
@@ -25,9 +32,7 @@ def windows_of(tokenizer: Any, passages: Sequence[Sequence[str]], max_tokens: in
     """For each passage, windows whose `places` are its words, in order. A word with no subword becomes unknown."""
     # With the space in front, byte-level vocabularies give a word the tokens that it has in running text.
     tokens = tokenize(tokenizer, (f" {word}" for words in passages for word in words))
-    probe = tokenizer("a")
-    inside = [place for place, side in enumerate(probe.sequence_ids()) if side == 0]
-    before, after = probe["input_ids"][: inside[0]], probe["input_ids"][inside[-1] + 1 :]
+    before, after = _control_tokens(tokenizer)
     room = max_tokens - len(before) - len(after)
     margin = room // 8  # of context, on a side where the passage goes on
     found = []
@@ -37,29 +42,88 @@ def windows_of(tokenizer: Any, passages: Sequence[Sequence[str]], max_tokens: in
         for word in words:
             starts.append(len(ids))
             ids += tokens[f" {word}"].ids[:margin]
-        windows, done = [], 0
-        while done < len(starts):
-            left = max(starts[done] - margin, 0)
+
+        windows = []
+        words_done = 0
+        while words_done < len(starts):
+            left = max(starts[words_done] - margin, 0)
             limit = len(ids) if left + room >= len(ids) else left + room - margin
-            places = [start - left + len(before) for start in starts[done : done + room] if start < limit]
+            answered = [start for start in starts[words_done : words_done + room] if start < limit]
+            places = [start - left + len(before) for start in answered]
             windows.append(Window([*before, *ids[left : left + room], *after], places))
-            done += len(places)
+            words_done += len(places)
         found.append(windows)
     return found
 
 
+def _control_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """Those before and after a single text."""
+    probe = tokenizer("a")
+    inside = [place for place, side in enumerate(probe.sequence_ids()) if side == 0]
+    return probe["input_ids"][: inside[0]], probe["input_ids"][inside[-1] + 1 :]
+
+
 def word_states(
-    encoder: Any, passages: Sequence[Sequence[Window]], pad: int, layers: int = 1, frozen: FrozenLayers | None = None
+    encoder: Any,
+    passages: Sequence[Sequence[Window]],
+    pad_id: int,
+    layers: int = 1,
+    announce: Callable[[Sequence[Hashable], Sequence[int]], None] | None = None,
 ) -> list[torch.Tensor]:
-    """For each passage, each word's state at its first subword: the mean of that many top layers."""
-    windows = [window for own in passages for window in own]
-    states: dict[int, torch.Tensor] = {}
-    for batch in by_token_budget(range(len(windows)), [len(own.ids) for own in windows], _BATCH_TOKENS):
-        ids, mask = padded([windows[index].ids for index in batch], pad, encoder.device)
-        if frozen:
-            frozen.batch = [(tuple(windows[index].ids), len(windows[index].ids)) for index in batch]
-        read = encoder(input_ids=ids, attention_mask=mask, output_hidden_states=layers > 1)
-        top = torch.stack(read.hidden_states[-layers:]).mean(0) if layers > 1 else read.last_hidden_state
-        states |= {index: row[windows[index].places] for index, row in zip(batch, top, strict=True)}
-    in_order = (states[index] for index in range(len(windows)))
-    return [torch.cat([next(in_order) for _ in own]) for own in passages]
+    """For each passage, the (words, width) states at each word's first subword: the mean of that many top layers.
+
+    `announce` is told each call's windows beforehand, as `Backbone.announce` needs.
+    """
+    windows = [window for passage in passages for window in passage]
+    lengths = [len(window.ids) for window in windows]
+
+    def read(piece: list[int]) -> list[torch.Tensor]:
+        rows = [windows[index].ids for index in piece]
+        ids, mask = padded(rows, pad_id, encoder.device)  # both (windows, tokens)
+        if announce:
+            announce([tuple(row) for row in rows], [len(row) for row in rows])
+        output = encoder(input_ids=ids, attention_mask=mask.long(), output_hidden_states=layers > 1)
+        # (windows, tokens, width)
+        top = torch.stack(output.hidden_states[-layers:]).mean(0) if layers > 1 else output.last_hidden_state
+        return [states[windows[index].places] for index, states in zip(piece, top, strict=True)]
+
+    by_window = in_pieces(read, by_token_budget(range(len(windows)), lengths, _PIECE_TOKENS), lengths)
+    in_order = (by_window[index] for index in range(len(windows)))
+    return [torch.cat([next(in_order) for _ in passage]) for passage in passages]
+
+
+class FineTunedEncoder(WordEncoder):
+    """A pretrained encoder, read at each word's first subword."""
+
+    def __init__(self, name: str, settings: TaggerSettings, device: torch.device, saved: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.checkpoint = base_checkpoint(name, settings.max_tokens, saved)
+        if self.checkpoint.architecture != ENCODER:
+            raise AriesError(f"finetune needs an encoder, and {name} is not one. Try FacebookAI/roberta-base.")
+        self.max_tokens = settings.max_tokens
+        self.base = Backbone(self.checkpoint, device, bfloat16=settings.bfloat16)
+        self.backbone = self.base.module
+        if getattr(self.backbone, "pooler", None) is not None:
+            self.backbone.pooler.requires_grad_(False)
+        if settings.frozen_layers:
+            self.base.freeze(settings.frozen_layers, with_dropout=False)
+        self.dropout = ByteDropout(settings.dropout)
+        self.width = self.base.width
+        self.facts = self.base.facts
+
+    def train(self, mode: bool = True) -> "FineTunedEncoder":
+        """The pretrained layers have no dropout: on a CPU, drawing its masks is a large part of a step."""
+        super().train(mode)
+        self.backbone.eval()
+        return self
+
+    @torch.no_grad()
+    def try_out(self) -> None:
+        with self.checkpoint.trying_out():
+            self([Segment(words) for words in TRIAL_WORDS])
+
+    def forward(self, segments: Sequence[Segment]) -> torch.Tensor:
+        windows = windows_of(self.checkpoint.tokenizer, [segment.words for segment in segments], self.max_tokens)
+        with self.base.autocast():
+            states = word_states(self.backbone, windows, self.base.pad_id, announce=self.base.announce)
+        return self.dropout(pad_sequence(states, batch_first=True).float())  # (segments, words, width)

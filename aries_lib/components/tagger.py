@@ -1,4 +1,4 @@
-"""A tagger: one encoder, and a CRF head for each corpus. Also saving and reloading it."""
+"""A tagger: one encoder, and a CRF head for each corpus."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,76 +7,117 @@ from typing import Any
 import torch
 from torch import nn
 
-from aries_lib.components.crf import Crf
-from aries_lib.components.encoders import BiLstm, Encoder, Piece, Transformer
-from aries_lib.components.end_tags import end_tags, with_ends, without_ends
+from aries_lib.components.crf import Crf, end_tags, with_ends, without_ends
+from aries_lib.components.encoders import BiLstm, Segment, WordEncoder
 from aries_lib.components.likely_spans import likely_tags
 from aries_lib.components.settings import FINETUNE, MTL, STL, TaggerSettings
 from aries_lib.corpora.document import Passage
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.pretrained.batches import by_token_budget, padded
-from aries_lib.pretrained.devices import choose_device, keep_freed_memory
-from aries_lib.pretrained.weights import Weights, read_weights, trained_weights, write_weights
+from aries_lib.pretrained.memory import in_pieces
+from aries_lib.pretrained.models import ModelRegistry, TrainableModel, Weights, under_prefix, with_prefix
 
-_ENCODERS = {STL: BiLstm, MTL: BiLstm, FINETUNE: Transformer}
 _PREDICTED_WORDS = 8000
 
 
-class Tagger(nn.Module):
+class Tagger(TrainableModel):
     """`tags` has each corpus's tags. `best` has, after training, the weights of each corpus's best epoch."""
 
+    settings_class = TaggerSettings
+    labels_key = "tags"
+    settings: TaggerSettings
+
     def __init__(
-        self, task: str, name: str, tags: Mapping[str, Sequence[str]], settings: TaggerSettings, device: torch.device
+        self,
+        task: str,
+        name: str,
+        labels: Mapping[str, Sequence[str]],
+        settings: TaggerSettings,
+        device: torch.device,
+        saved: Mapping[str, Any],
     ) -> None:
-        super().__init__()
-        self.task, self.name, self.settings, self.device = task, name, settings, device
-        self.tags = {corpus: tuple(own) for corpus, own in tags.items()}
-        self.encoder: Encoder = _ENCODERS[task](name, settings, device)
-        states = [[*own, *end_tags(own)] if settings.end_tags else own for own in tags.values()]
-        self.heads = nn.ModuleList(nn.Linear(self.encoder.width, len(own)) for own in states)
-        self.crfs: Any = nn.ModuleList(map(Crf, states))
+        tags = {corpus: tuple(corpus_tags) for corpus, corpus_tags in labels.items()}
+        super().__init__(task, name, tags, settings, device, saved)
+        self.tags = tags
+        if task == FINETUNE:
+            from aries_lib.components.subwords import FineTunedEncoder  # here, as it imports transformers
+
+            self.encoder: WordEncoder = FineTunedEncoder(name, settings, device, saved)
+        else:
+            self.encoder = BiLstm(name, settings, device, saved)
+        self.facts = self.encoder.facts
+
+        tag_sets = list(tags.values())
+        if settings.end_tags:
+            tag_sets = [(*tag_set, *end_tags(tag_set)) for tag_set in tag_sets]
+        self.heads = nn.ModuleList(nn.Linear(self.encoder.width, len(tag_set)) for tag_set in tag_sets)
+        self.crfs: Any = nn.ModuleList(Crf(tag_set) for tag_set in tag_sets)
         self.best: dict[str, Weights] = {}
 
-    def _emissions(self, corpus: str, pieces: Sequence[Piece]) -> tuple[Crf, torch.Tensor, torch.Tensor]:
+    def try_out(self) -> None:
+        self.encoder.try_out()
+
+    def weights_to_save(self) -> Weights:
+        """A set of weights for each corpus, under its number."""
+        weights: Weights = {}
+        for number, corpus in enumerate(self.tags):
+            weights |= with_prefix(str(number), self.best.get(corpus) or self.trained_weights())
+        return weights
+
+    def restore(self, weights: Weights) -> None:
+        self.best = {corpus: under_prefix(str(number), weights) for number, corpus in enumerate(self.tags)}
+
+    def _emissions(self, corpus: str, segments: Sequence[Segment]) -> tuple[Crf, torch.Tensor, torch.Tensor]:
+        """The corpus's CRF, the (segments, words, tags) scores for it, and the (segments, words) mask of real words."""
         number = list(self.tags).index(corpus)
         crf = self.crfs[number]
         # A long span sums many I scores, whose noise would drown the scores of its two ends.
-        weights = torch.tensor([self.settings.inside_weight if tag[0] in "IO" else 1.0 for tag in crf.tags])
-        emissions = self.heads[number](self.encoder(pieces)) * weights.to(self.device)
-        lengths = torch.tensor([[len(own)] for own in pieces], device=self.device)
-        return crf, emissions, torch.arange(emissions.shape[1], device=self.device) < lengths
+        weights = torch.tensor([self.settings.inside_weight if tag[0] in "IO" else 1.0 for tag in crf.tags])  # (tags,)
+        emissions = self.heads[number](self.encoder(segments)) * weights.to(self.device)
+        lengths = torch.tensor([[len(segment)] for segment in segments], device=self.device)  # (segments, 1)
+        mask = torch.arange(emissions.shape[1], device=self.device) < lengths
+        return crf, emissions, mask
 
-    def paths(self, crf: Crf, tags: Sequence[Sequence[str]]) -> list[list[int]]:
+    def paths(self, crf: Crf, sequences: Sequence[Sequence[str]]) -> list[list[int]]:
         """Sequences of IOB2 tags, as one of this tagger's CRFs numbers them."""
-        index = {tag: number for number, tag in enumerate(crf.tags)}
-        return [[index[tag] for tag in (with_ends(own) if self.settings.end_tags else own)] for own in tags]
+        if self.settings.end_tags:
+            sequences = [with_ends(tags) for tags in sequences]
+        number_of = {tag: number for number, tag in enumerate(crf.tags)}
+        return [[number_of[tag] for tag in tags] for tags in sequences]
 
-    def loss(self, corpus: str, pieces: Sequence[Piece], tags: Sequence[Sequence[str]]) -> torch.Tensor:
-        """The negative log-likelihood, summed over the pieces."""
-        crf, emissions, mask = self._emissions(corpus, pieces)
-        return crf.loss(emissions, padded(self.paths(crf, tags), 0, self.device)[0], mask).sum()
+    def loss(self, corpus: str, segments: Sequence[Segment], tags: Sequence[Sequence[str]]) -> torch.Tensor:
+        """The negative log-likelihood, summed over the segments."""
+        crf, emissions, mask = self._emissions(corpus, segments)
+        gold, _ = padded(self.paths(crf, tags), 0, self.device)  # (segments, words)
+        return crf.loss(emissions, gold, mask).sum()
 
-    def _tags(self, crf: Crf, emissions: torch.Tensor, mask: torch.Tensor) -> list[list[str]]:
-        if not (threshold := self.settings.span_threshold):
+    @torch.no_grad()
+    def decode(self, corpus: str, segments: Sequence[Segment]) -> list[list[str]]:
+        """IOB2 tags for each segment, from the weights as they are now."""
+        self.eval()
+        lengths = [len(segment) for segment in segments]
+        with_words = [index for index, length in enumerate(lengths) if length]
+        pieces = by_token_budget(with_words, lengths, _PREDICTED_WORDS)
+        found = in_pieces(lambda piece: self._tags(corpus, [segments[index] for index in piece]), pieces, lengths)
+        return [found.get(index, []) for index in range(len(segments))]
+
+    def _tags(self, corpus: str, segments: Sequence[Segment]) -> list[list[str]]:
+        crf, emissions, mask = self._emissions(corpus, segments)
+        if not emissions.isfinite().all():
+            raise AriesError("The tagger's outputs are not finite, so the run stops. Lower learning_rate.")
+        threshold = self.settings.span_threshold
+        if not threshold:
             return [without_ends([crf.tags[number] for number in path]) for path in crf.decode(emissions, mask)]
         chain = crf.chain()
         return [
-            likely_tags(chain, row[own].cpu().double().numpy(), threshold)
-            for row, own in zip(emissions, mask, strict=True)
+            likely_tags(chain, scores[is_word].cpu().double().numpy(), threshold)
+            for scores, is_word in zip(emissions, mask, strict=True)
         ]
 
-    @torch.no_grad()
-    def decode(self, corpus: str, pieces: Sequence[Piece]) -> list[list[str]]:
-        self.eval()
-        found: list[list[str]] = [[] for _ in pieces]
-        with_words = [index for index, own in enumerate(pieces) if len(own)]
-        for batch in by_token_budget(with_words, list(map(len, pieces)), _PREDICTED_WORDS):
-            crf, emissions, mask = self._emissions(corpus, [pieces[index] for index in batch])
-            if not emissions.isfinite().all():
-                raise AriesError("The tagger's outputs are not finite, so the run stops. Lower learning_rate.")
-            for index, tags in zip(batch, self._tags(crf, emissions, mask), strict=True):
-                found[index] = tags
-        return found
+
+_TAGGERS = ModelRegistry({STL: Tagger, MTL: Tagger, FINETUNE: Tagger})
+describe_tagger = Tagger.describe
+save_tagger = Tagger.save
 
 
 def build_tagger(
@@ -87,17 +128,48 @@ def build_tagger(
     seed: int = 1,
     device: str = "auto",
 ) -> Tagger:
-    """`name` is a rung such as chars+glove, or for finetune, a hub name or folder. `tags` is by corpus."""
-    if task not in _ENCODERS:
-        raise unknown_choice("task", task, _ENCODERS)
-    place = choose_device(device)
-    keep_freed_memory()
-    torch.manual_seed(seed)
-    return Tagger(task, name, tags, settings, place).to(place)
+    """Make a tagger that finds argument components.
+
+    Args:
+        task: `stl` for a BiLSTM on one corpus, `mtl` for one on several, or `finetune` for a pretrained encoder.
+        name: A rung of embeddings, such as `chars+glove`. For `finetune`, a name on the hub or a model's folder.
+        tags: Each corpus's `tags`, by its name.
+        settings: The tagger's size, and how `fit_tagger` will train it.
+        seed: Decides the first weights, and the dropout that follows.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+
+    Returns:
+        An untrained tagger.
+
+    Example:
+        >>> from aries_lib.components import TaggerSettings, load_tagged
+        >>> data = load_tagged("sample-town", "full")
+        >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8))
+        >>> list(tagger.tags)
+        ['sample-town']
+    """
+    return _TAGGERS.build(task, name, tags, settings, seed, device)
 
 
 def tag_passages(tagger: Tagger, corpus: str, passages: Sequence[Passage]) -> list[list[str]]:
-    """A tag for every word, from that corpus's head at its own best epoch. Passages are read whole."""
+    """Tag every word of some passages, each of which is read whole.
+
+    Args:
+        tagger: From `build_tagger` and `fit_tagger`, or from `load_tagger`.
+        corpus: The corpus whose tags to give. The tagger answers with the weights of that corpus's best epoch.
+        passages: Such as a corpus's `test`.
+
+    Returns:
+        A list of IOB2 tags for each passage.
+
+    Example:
+        >>> from aries_lib.components import TaggerSettings, load_tagged
+        >>> data = load_tagged("sample-town", "full")
+        >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8))
+        >>> tags = tag_passages(tagger, data.name, data.test)
+        >>> len(tags[0]) == len(data.test[0].words)
+        True
+    """
     if corpus not in tagger.tags:
         raise unknown_choice("corpus", corpus, tagger.tags)
     if corpus in tagger.best:
@@ -105,30 +177,29 @@ def tag_passages(tagger: Tagger, corpus: str, passages: Sequence[Passage]) -> li
     return tagger.decode(corpus, tagger.encoder.prepare(passages))
 
 
-def describe_tagger(tagger: Tagger) -> dict[str, Any]:
-    return tagger.encoder.facts | {
-        "weights": sum(own.numel() for own in tagger.parameters()),
-        "trained_weights": sum(own.numel() for own in tagger.parameters() if own.requires_grad),
-    }
-
-
-def save_tagger(tagger: Tagger, path: Path) -> None:
-    """The trained weights of each corpus's best epoch. The frozen ones come from their source again."""
-    description = {"task": tagger.task, "model": tagger.name, "tags": tagger.tags, **tagger.encoder.facts}
-    best = [tagger.best.get(corpus) or trained_weights(tagger) for corpus in tagger.tags]
-    weights = {f"{number}/{name}": own for number, kept in enumerate(best) for name, own in kept.items()}
-    write_weights(path, weights, description | {"settings": tagger.settings.model_dump()})
-
-
 def load_tagger(path: str | Path, device: str = "auto") -> Tagger:
-    """The tagger that a run saved."""
-    saved, weights = read_weights(Path(path), _ENCODERS)
-    settings = TaggerSettings(**saved["settings"])
-    tagger = build_tagger(saved["task"], saved["model"], saved["tags"], settings, device=device)
-    shapes = {name: own.shape for name, own in trained_weights(tagger).items()}
-    for number, corpus in enumerate(tagger.tags):
-        own = {name.partition("/")[2]: value for name, value in weights.items() if name.startswith(f"{number}/")}
-        if {name: value.shape for name, value in own.items()} != shapes:
-            raise AriesError(f"{path} does not fit {saved['model']} as it is now. Train it again.")
-        tagger.best[corpus] = own
-    return tagger
+    """Reopen the tagger that a run saved.
+
+    Its frozen parts come from their sources again. A model on the hub is loaded at the same revision, and a model's
+    folder or a file of GloVe or ELMo is refused if it has changed.
+
+    Args:
+        path: A file in `runs/weights`.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+
+    Returns:
+        The trained tagger, ready for `tag_passages`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from tempfile import TemporaryDirectory
+        >>> from aries_lib.components import TaggerSettings, load_tagged
+        >>> data = load_tagged("sample-town", "full")
+        >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8))
+        >>> with TemporaryDirectory() as folder:
+        ...     tagger.save(Path(folder, "tagger.safetensors"))
+        ...     reopened = load_tagger(Path(folder, "tagger.safetensors"))
+        >>> tag_passages(reopened, data.name, data.test) == tag_passages(tagger, data.name, data.test)
+        True
+    """
+    return _TAGGERS.load(Path(path), device)

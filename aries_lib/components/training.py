@@ -2,114 +2,163 @@
 
 import math
 import random
-import time
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
 
 import torch
-from tqdm.auto import tqdm
 
 from aries_lib.components.data import ComponentData
-from aries_lib.components.encoders import Piece
+from aries_lib.components.encoders import Segment
 from aries_lib.components.settings import FINETUNE
 from aries_lib.components.tagger import Tagger
 from aries_lib.corpora.document import Passage
 from aries_lib.errors import AriesError
 from aries_lib.metrics.spans import span_f1
 from aries_lib.pretrained.batches import by_token_budget
-from aries_lib.pretrained.weights import trained_weights
+from aries_lib.pretrained.training import TrainingPlan, train
 
-Example = tuple[Piece, Sequence[str]]
 _SENTENCE_ENDS = frozenset(".!?")
-# Batches hold pieces of a similar length. This much noise in the lengths makes them differ from epoch to epoch.
+# Batches hold segments of a similar length. This much noise in the lengths makes them differ from epoch to epoch.
 _LENGTH_NOISE = 0.1
 
 
+@dataclass(frozen=True)
+class _TaggedSegment:
+    corpus: str
+    segment: Segment
+    tags: Sequence[str]
+
+
+def fit_tagger(
+    tagger: Tagger, corpora: Sequence[ComponentData], seed: int, state_file: Path | None = None
+) -> list[dict[str, float]]:
+    """Train a tagger on all its corpora, and keep each one's best epoch by development span F1.
+
+    Args:
+        tagger: From `build_tagger`. Its settings say how it is trained.
+        corpora: Those that the tagger was built for, in the same order.
+        seed: Decides the order of the batches.
+        state_file: Where a long run saves itself every few minutes. The same call on a newly built tagger goes on
+            from there, to the same result. A file with the suffix `.progress` beside it says how far the run is.
+
+    Returns:
+        The learning curve: for each epoch, its `epoch`, the `train_loss` per word, a `dev_span_f1_CORPUS` for each
+        corpus, and the `seconds` so far.
+
+    Example:
+        >>> from aries_lib.components import TaggerSettings, load_tagged
+        >>> from aries_lib.components.neural import build_tagger
+        >>> data = load_tagged("sample-town", "full")
+        >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8, epochs=2))
+        >>> [point["epoch"] for point in fit_tagger(tagger, [data], seed=1)]
+        [1, 2]
+    """
+    if [(data.name, data.tags) for data in corpora] != list(tagger.tags.items()):
+        raise AriesError(f"This tagger was built for {', '.join(tagger.tags)}. Give those corpora, in that order.")
+    for data, crf in zip(corpora, tagger.crfs, strict=True):
+        crf.start_from_counts(tagger.paths(crf, [passage.tags for passage in data.train]))
+    finished = train(tagger, _training_plan(tagger, corpora, seed), state_file)
+    tagger.best = {data.name: finished.best[_dev_score(data)] for data in corpora}
+    return finished.curve
+
+
+def _dev_score(data: ComponentData) -> str:
+    return f"dev_span_f1_{data.name}"
+
+
+def _training_plan(tagger: Tagger, corpora: Sequence[ComponentData], seed: int) -> TrainingPlan:
+    settings = tagger.settings
+    by_corpus = [_training_segments(tagger, data) for data in corpora]
+    examples = [example for corpus in by_corpus for example in corpus]
+    dev_segments = [tagger.encoder.prepare(data.dev) for data in corpora]
+
+    def loss(piece: list[int]) -> torch.Tensor:
+        chosen = [examples[index] for index in piece]  # all of one corpus
+        segments = [example.segment for example in chosen]
+        return tagger.loss(chosen[0].corpus, segments, [example.tags for example in chosen])
+
+    def schedule(step: int, steps: int) -> float:
+        """A straight rise, whose first step is already above zero, and a straight fall."""
+        rising = int(settings.warmup * steps)
+        return min((step + 1) / (rising + 1), (steps - step) / max(steps - rising, 1))
+
+    def dev_scores() -> dict[str, float]:
+        return {
+            _dev_score(data): span_f1([passage.tags for passage in data.dev], tagger.decode(data.name, segments))
+            for data, segments in zip(corpora, dev_segments, strict=True)
+        }
+
+    def words_and_tags() -> list[Any]:
+        return [[(passage.words, passage.tags) for passage in (*data.train, *data.dev)] for data in corpora]
+
+    rng = random.Random(seed)
+    lengths_by_corpus = [[len(example.segment) for example in corpus] for corpus in by_corpus]
+    epochs = [epoch_batches(lengths_by_corpus, settings.batch_words, rng) for _ in range(settings.epochs)]
+    lengths = [len(example.segment) for example in examples]
+    return TrainingPlan(
+        epochs=[[[batch] for batch in batches] for batches in epochs],  # a batch is one piece
+        lengths=lengths,
+        loss=loss,
+        mean_over_batch=False,
+        loss_units=sum(lengths),
+        parameter_groups=_parameter_groups(tagger),
+        schedule=schedule,
+        clip_norm=settings.clip_norm,
+        dev_scores=dev_scores,
+        data=words_and_tags,
+    )
+
+
+def _parameter_groups(tagger: Tagger) -> list[dict[str, Any]]:
+    """Over a pretrained encoder, the new heads learn at a rate of their own."""
+    settings = tagger.settings
+    head_rate = settings.head_learning_rate if tagger.task == FINETUNE else settings.learning_rate
+    encoder = [parameter for parameter in tagger.encoder.parameters() if parameter.requires_grad]
+    heads = [*tagger.heads.parameters(), *tagger.crfs.parameters()]
+    return [{"params": encoder, "lr": settings.learning_rate}, {"params": heads, "lr": head_rate}]
+
+
+def _training_segments(tagger: Tagger, data: ComponentData) -> list[_TaggedSegment]:
+    examples = []
+    for passage, whole in zip(data.train, tagger.encoder.prepare(data.train), strict=True):
+        for start, end in pairwise(cut_points(passage, tagger.settings.piece_words)):
+            tags = list(passage.tags[start:end])
+            if tags[0][0] == "I":  # the cut fell inside a span, whose rest becomes a span of its own
+                tags[0] = "B" + tags[0][1:]
+            examples.append(_TaggedSegment(data.name, whole[start:end], tags))
+    return examples
+
+
 def cut_points(passage: Passage, limit: int) -> list[int]:
-    """Where a training passage's pieces end: near equal lengths, and if possible outside spans and after sentences."""
-    length, ends = len(passage.words), [0]
+    """Where a training passage is cut: into near equal lengths, and if possible outside spans and after sentences."""
+    length = len(passage.words)
+    ends = [0]
     while length - ends[-1] > limit:
-        left = length - ends[-1]
-        ideal = ends[-1] + left / math.ceil(left / limit)
-        options = range(ends[-1] + limit // 4, ends[-1] + limit + 1)
-        ranked = (
-            (passage.tags[end][0] == "I", passage.words[end - 1] not in _SENTENCE_ENDS, abs(end - ideal), end)
-            for end in options
-        )
+        start = ends[-1]
+        remaining = length - start
+        ideal = start + remaining / math.ceil(remaining / limit)
+        ranked = []
+        for end in range(start + limit // 4, start + limit + 1):
+            cuts_a_span = passage.tags[end][0] == "I"
+            cuts_a_sentence = passage.words[end - 1] not in _SENTENCE_ENDS
+            ranked.append((cuts_a_span, cuts_a_sentence, abs(end - ideal), end))
         ends.append(min(ranked)[-1])
     return [*ends, length]
 
 
-def _examples(tagger: Tagger, passages: Sequence[Passage]) -> list[Example]:
-    examples: list[Example] = []
-    for passage, whole in zip(passages, tagger.encoder.prepare(passages), strict=True):
-        ends = cut_points(passage, tagger.settings.piece_words)
-        for part in map(slice, ends, ends[1:]):
-            first, *rest = passage.tags[part]
-            examples.append((whole[part], ["B" + first[1:] if first[0] == "I" else first, *rest]))
-    return examples
+def epoch_batches(lengths_by_corpus: Sequence[Sequence[int]], words: int, rng: random.Random) -> list[list[int]]:
+    """Every corpus's batches, shuffled together, so that each corpus is drawn in proportion to its size.
 
-
-def epoch_batches(lengths: Sequence[Sequence[int]], words: int, rng: random.Random) -> list[tuple[int, list[int]]]:
-    """Every corpus's batches, shuffled together: each is drawn in proportion to its size."""
+    The segments are numbered through all the corpora, and a batch keeps to one corpus.
+    """
+    first_numbers = accumulate(map(len, lengths_by_corpus), initial=0)
     batches = []
-    for corpus, own in enumerate(lengths):
-        noisy = [round(length * rng.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE)) for length in own]
-        order = rng.sample(range(len(own)), len(own))
-        batches += [(corpus, batch) for batch in by_token_budget(order, noisy, words)]
+    for first, lengths in zip(first_numbers, lengths_by_corpus, strict=False):
+        noisy = [round(length * rng.uniform(1 - _LENGTH_NOISE, 1 + _LENGTH_NOISE)) for length in lengths]
+        order = rng.sample(range(len(lengths)), len(lengths))
+        for batch in by_token_budget(order, noisy, words):
+            batches.append([first + index for index in batch])
     return rng.sample(batches, len(batches))
-
-
-def _optimizer(tagger: Tagger) -> torch.optim.Optimizer:
-    settings = tagger.settings
-    head_rate = settings.head_learning_rate if tagger.task == FINETUNE else settings.learning_rate
-    groups = [
-        {"params": [own for own in tagger.encoder.parameters() if own.requires_grad], "lr": settings.learning_rate},
-        {"params": [*tagger.heads.parameters(), *tagger.crfs.parameters()], "lr": head_rate},
-    ]
-    return torch.optim.Adam(groups, fused=True)
-
-
-def fit_tagger(tagger: Tagger, corpora: Sequence[ComponentData], seed: int) -> list[dict[str, float]]:
-    """Train on all the corpora, keep each one's best epoch by development span F1, and return the learning curve."""
-    if [(data.name, data.tags) for data in corpora] != list(tagger.tags.items()):
-        raise AriesError(f"This tagger was built for {', '.join(tagger.tags)}. Give those corpora, in that order.")
-    settings, rng = tagger.settings, random.Random(seed)
-    examples = [_examples(tagger, data.train) for data in corpora]
-    for data, crf in zip(corpora, tagger.crfs, strict=True):
-        crf.start_from_counts(tagger.paths(crf, [passage.tags for passage in data.train]))
-    development = [tagger.encoder.prepare(data.dev) for data in corpora]
-    lengths = [[len(piece) for piece, _ in own] for own in examples]
-    epochs = [epoch_batches(lengths, settings.batch_words, rng) for _ in range(settings.epochs)]
-    steps = sum(map(len, epochs))
-    rising = int(settings.warmup * steps)
-    optimizer = _optimizer(tagger)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (rising + 1), (steps - step) / max(steps - rising, 1))
-    )
-
-    curve: list[dict[str, float]] = []
-    started = time.perf_counter()
-    tagger.encoder.remember_frozen(True)
-    for epoch, batches in enumerate(tqdm(epochs, "epochs", leave=False, disable=None), 1):
-        tagger.train()
-        total = 0.0
-        for number, batch in batches:
-            pieces, tags = zip(*(examples[number][index] for index in batch), strict=True)
-            loss = tagger.loss(corpora[number].name, pieces, tags)
-            loss.backward()
-            total += loss.item()
-            norm = torch.nn.utils.clip_grad_norm_(tagger.parameters(), settings.clip_norm)
-            if not (math.isfinite(total) and norm.isfinite()):
-                raise AriesError(f"The loss is not finite in epoch {epoch}, so the run stops. Lower learning_rate.")
-            optimizer.step()
-            schedule.step()
-            optimizer.zero_grad()
-        point = {"epoch": epoch, "train_loss": total / sum(map(sum, lengths))}
-        for data, held_out in zip(corpora, development, strict=True):
-            key = f"dev_span_f1_{data.name}"
-            point[key] = span_f1([own.tags for own in data.dev], tagger.decode(data.name, held_out))
-            if all(point[key] > earlier[key] for earlier in curve):
-                tagger.best[data.name] = trained_weights(tagger)
-        curve.append(point | {"seconds": round(time.perf_counter() - started, 1)})
-    tagger.encoder.remember_frozen(False)
-    return curve

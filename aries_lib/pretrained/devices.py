@@ -1,21 +1,21 @@
 """Where a model runs, and in which precision."""
 
-import ctypes
-import platform
-
 import torch
 
 from aries_lib.errors import AriesError
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-
 
 def choose_device(name: str = "auto") -> torch.device:
+    """`auto` is a GPU if there is one. `cuda:1` is the second of several."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     available = [kind for kind, found in present.items() if found]
-    if name != "auto" and name.split(":")[0] not in available:
+    if name == "auto":
+        return torch.device(available[0])
+    counts = {kind: torch.cuda.device_count() if kind == "cuda" else 1 for kind in available}
+    numbered = [f"{kind}:{number}" for kind, count in counts.items() for number in range(count)]
+    if name not in [*available, *numbered]:
         raise AriesError(f"This machine has no device {name!r}. Choose from: auto, {', '.join(available)}.")
-    return torch.device(available[0] if name == "auto" else name)
+    return torch.device(name)
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -26,14 +26,20 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
-def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks. By default it maps each anew, and a step spends its time in page faults."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
-
-
 def describe_device(device: torch.device) -> dict[str, str | int]:
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
     return {"device": name, "threads": torch.get_num_threads()}
+
+
+def random_states(device: torch.device) -> dict[str, torch.Tensor]:
+    """The states of the generators from which dropout draws on that device."""
+    states = {"cpu": torch.get_rng_state()}
+    if device.type != "cpu":
+        states[device.type] = torch.get_device_module(device).get_rng_state(device)
+    return states
+
+
+def set_random_states(device: torch.device, states: dict[str, torch.Tensor]) -> None:
+    torch.set_rng_state(states["cpu"])
+    if device.type != "cpu":
+        torch.get_device_module(device).set_rng_state(states[device.type], device)

@@ -1,12 +1,12 @@
 """Leaving a backbone's embeddings and lower layers as they are."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers.pytorch_utils import Conv1D
 
 # The families whose layers are known here. Any other model runs through its own code, unchanged.
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
@@ -33,10 +33,11 @@ def lower_layers(backbone: Any, count: int) -> list[nn.Module]:
 
 def freeze(backbone: Any, layers: int, bfloat16: bool) -> None:
     """The embeddings, and that many lower layers."""
+    from transformers.pytorch_utils import Conv1D  # here, so that a BiLSTM trains without importing transformers
+
     for name, module in backbone.named_modules():
-        if name.endswith(("embeddings", "layernorm_embedding")) or (
-            isinstance(module, nn.Embedding) and "relative" not in name
-        ):
+        is_table = isinstance(module, nn.Embedding) and "relative" not in name
+        if is_table or name.endswith(("embeddings", "layernorm_embedding")):
             module.requires_grad_(False)
     for layer in lower_layers(backbone, layers):
         layer.requires_grad_(False)
@@ -46,7 +47,10 @@ def freeze(backbone: Any, layers: int, bfloat16: bool) -> None:
 
 
 class FrozenLayers(nn.Module):
-    """Frozen lower layers that remember their output for each example, and so run in the first epoch only."""
+    """Frozen lower layers that remember their output for each example, and so run in the first epoch only.
+
+    Before each call, set `batch` to a key and a length for each row.
+    """
 
     def __init__(self, layers: Sequence[nn.Module]) -> None:
         super().__init__()
@@ -57,7 +61,14 @@ class FrozenLayers(nn.Module):
         self._bytes = 0
 
     def remember(self, on: bool) -> None:
-        self.remembering, self._outputs, self._bytes = on, {}, 0
+        """Start or stop remembering. Either way, what was remembered is forgotten."""
+        self.remembering = on
+        self._outputs = {}
+        self._bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._bytes >= _CACHE_BYTES
 
     def _compute(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
         for layer in self.layers:
@@ -68,10 +79,10 @@ class FrozenLayers(nn.Module):
     def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
         if all(key in self._outputs for key, _ in self.batch):
             return pad_sequence([self._outputs[key] for key, _ in self.batch], batch_first=True)
-        hidden = self._compute(hidden, *args, **kwargs)
+        hidden = self._compute(hidden, *args, **kwargs)  # (rows, tokens, width)
         for (key, length), states in zip(self.batch, hidden, strict=True):
-            if self.remembering and self._bytes < _CACHE_BYTES and key not in self._outputs:
-                self._outputs[key] = states[:length].clone()
+            if self.remembering and not self.is_full and key not in self._outputs:
+                self._outputs[key] = states[:length].clone()  # (length, width)
                 self._bytes += self._outputs[key].nbytes
         return hidden
 
@@ -82,7 +93,8 @@ class _FrozenT5Layers(FrozenLayers):
     def forward(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
         mask, _, *rest = args
         first: Any = self.layers[0]
-        bias = first.layer[0].SelfAttention.compute_bias(hidden.shape[1], hidden.shape[1])
+        tokens = hidden.shape[1]
+        bias = first.layer[0].SelfAttention.compute_bias(tokens, tokens)  # (1, heads, tokens, tokens)
         return super().forward(hidden, mask, bias, *rest, **kwargs), bias, None
 
 
@@ -99,10 +111,28 @@ class _SkippedT5(nn.Module):
 def gather_frozen_layers(backbone: Any, count: int) -> FrozenLayers | None:
     """Only for a backbone that runs without dropout: with it, a frozen layer's output differs in every epoch."""
     is_t5 = backbone.config.model_type == T5
-    if not (is_t5 or is_known(backbone)) or not (lower := lower_layers(backbone, count)):
+    if not (is_t5 or is_known(backbone)):
         return None
-    layers, frozen = layers_of(backbone), (_FrozenT5Layers if is_t5 else FrozenLayers)(lower)
+    lower = lower_layers(backbone, count)
+    if not lower:
+        return None
+    frozen = _FrozenT5Layers(lower) if is_t5 else FrozenLayers(lower)
+    layers = layers_of(backbone)
+    layers[0] = frozen
     # Stand-ins keep the numbering of the trained layers, and so the names of their saved weights.
-    for index in range(len(lower)):
-        layers[index] = (_SkippedT5 if is_t5 else _Skipped)() if index else frozen
+    for index in range(1, len(lower)):
+        layers[index] = _SkippedT5() if is_t5 else _Skipped()
     return frozen
+
+
+@contextmanager
+def remembering_frozen_layers(model: nn.Module) -> Iterator[list[FrozenLayers]]:
+    """Within the block, the model's frozen layers remember their outputs. Yields those layers, if it has any."""
+    frozen = [module for module in model.modules() if isinstance(module, FrozenLayers)]
+    for layers in frozen:
+        layers.remember(True)
+    try:
+        yield frozen
+    finally:
+        for layers in frozen:
+            layers.remember(False)

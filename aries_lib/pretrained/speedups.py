@@ -1,11 +1,13 @@
 """Changes to a pretrained backbone that make it faster. The book's page on speed says what each costs."""
 
+from functools import partial
 from typing import Any
 
 import torch
 from torch import nn
 from transformers.activations import NewGELUActivation
 
+from aries_lib.pretrained.batches import states_at
 from aries_lib.pretrained.freezing import GPT2, T5, layers_of
 
 
@@ -18,7 +20,10 @@ def fuse_activations(backbone: Any) -> None:
 
 
 class PooledLastLayer:
-    """Runs the last layer at the pooled token alone. The other tokens' outputs would never be read."""
+    """Runs the last layer at the pooled token alone. The other tokens' outputs would never be read.
+
+    Before each call, set `mask` to the (pairs, tokens) mask of real tokens, and `places` to each pair's pooled one.
+    """
 
     def __init__(self, backbone: Any) -> None:
         self.layer: Any = layers_of(backbone)[-1]
@@ -27,49 +32,62 @@ class PooledLastLayer:
         self.layer.forward = self._gpt2 if backbone.config.model_type == GPT2 else self._bert
 
     def _pooled(self, states: torch.Tensor) -> torch.Tensor:
-        return states[torch.arange(len(states), device=states.device), self.places][:, None]
+        return states_at(states, self.places)[:, None]  # (pairs, 1, width)
+
+    def _by_head(self, states: torch.Tensor) -> torch.Tensor:
+        return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # (pairs, heads, tokens, head width)
 
     def _attend(
         self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, dropout: nn.Dropout, scale: float
     ) -> torch.Tensor:
-        query, key, value = (x.unflatten(-1, (self.heads, -1)).transpose(1, 2) for x in (query, key, value))
-        scores = (query @ key.mT * scale).masked_fill(~self.mask[:, None, None], -torch.inf)
-        return (dropout(scores.softmax(-1)) @ value).transpose(1, 2).flatten(2)
+        query, key, value = self._by_head(query), self._by_head(key), self._by_head(value)
+        scores = query @ key.mT * scale  # (pairs, heads, 1, tokens)
+        scores = scores.masked_fill(~self.mask[:, None, None], -torch.inf)
+        context = dropout(scores.softmax(-1)) @ value  # (pairs, heads, 1, head width)
+        return context.transpose(1, 2).flatten(2)  # (pairs, 1, width)
 
     def _bert(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
-        own, pooled = self.layer.attention.self, self._pooled(hidden)
-        context = self._attend(own.query(pooled), own.key(hidden), own.value(hidden), own.dropout, own.scaling)
-        return self.layer.feed_forward_chunk(self.layer.attention.output(context, pooled))
+        attention = self.layer.attention.self
+        pooled = self._pooled(hidden)
+        query, key, value = attention.query(pooled), attention.key(hidden), attention.value(hidden)
+        context = self._attend(query, key, value, attention.dropout, attention.scaling)
+        return self.layer.feed_forward_chunk(self.layer.attention.output(context, pooled))  # (pairs, 1, width)
 
     def _gpt2(self, hidden: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Tensor:
-        own = self.layer.attn
-        query, key, value = own.c_attn(self.layer.ln_1(hidden)).chunk(3, -1)
-        context = self._attend(self._pooled(query), key, value, own.attn_dropout, own.scaling)
-        pooled = self._pooled(hidden) + own.resid_dropout(own.c_proj(context))
-        # GPT2Model reshapes what it gets to the input's length.
-        return (pooled + self.layer.mlp(self.layer.ln_2(pooled))).expand_as(hidden)
+        attention = self.layer.attn
+        query, key, value = attention.c_attn(self.layer.ln_1(hidden)).chunk(3, -1)  # each (pairs, tokens, width)
+        context = self._attend(self._pooled(query), key, value, attention.attn_dropout, attention.scaling)
+        pooled = self._pooled(hidden) + attention.resid_dropout(attention.c_proj(context))  # (pairs, 1, width)
+        pooled = pooled + self.layer.mlp(self.layer.ln_2(pooled))
+        return pooled.expand_as(hidden)  # GPT2Model reshapes what it gets to the input's length
 
 
 class OneTokenCrossAttention:
     """Moves T5's key and value projections from every input token to the decoder's only token. They have no bias."""
 
     def __init__(self, attention: Any) -> None:
-        self.attention, self._usual = attention, attention.forward
+        self.attention = attention
+        self._usual = attention.forward
         attention.forward = self._forward
 
     def _forward(
         self, hidden: torch.Tensor, mask: torch.Tensor | None, key_value_states: torch.Tensor, **kwargs: Any
     ) -> Any:
-        own = self.attention
         if hidden.shape[1] > 1:
             return self._usual(hidden, mask=mask, key_value_states=key_value_states, **kwargs)
-        to_key, to_value = (linear.weight.unflatten(0, (own.n_heads, -1)) for linear in (own.k, own.v))
-        query = torch.einsum("bhd,hdw->bhw", own.q(hidden[:, 0]).unflatten(-1, (own.n_heads, -1)), to_key)
-        scores = query @ key_value_states.mT
+        attention = self.attention
+        by_head = (attention.n_heads, -1)
+        to_key = attention.k.weight.unflatten(0, by_head)  # (heads, head width, width)
+        to_value = attention.v.weight.unflatten(0, by_head)  # (heads, head width, width)
+        query = attention.q(hidden[:, 0]).unflatten(-1, by_head)  # (pairs, heads, head width)
+        wide_query = torch.einsum("bhd,hdw->bhw", query, to_key)  # (pairs, heads, width)
+        scores = wide_query @ key_value_states.mT  # (pairs, heads, tokens)
         if mask is not None:  # true or false for the fused kernels, and else a number to add
             scores = scores.masked_fill(~mask[:, 0], -torch.inf) if mask.dtype == torch.bool else scores + mask[:, 0]
-        read = nn.functional.dropout(scores.softmax(-1), own.dropout, own.training) @ key_value_states
-        return own.o(torch.einsum("bhw,hdw->bhd", read, to_value).flatten(1))[:, None], None, None
+        shares = nn.functional.dropout(scores.softmax(-1), attention.dropout, attention.training)
+        attended = shares @ key_value_states  # (pairs, heads, width)
+        context = torch.einsum("bhw,hdw->bhd", attended, to_value)  # (pairs, heads, head width)
+        return attention.o(context.flatten(1))[:, None], None, None
 
 
 def shorten_cross_attention(backbone: Any) -> None:
@@ -77,3 +95,20 @@ def shorten_cross_attention(backbone: Any) -> None:
     if backbone.config.model_type == T5 and not backbone.can_generate():
         for block in backbone.decoder.block:
             OneTokenCrossAttention(block.layer[1].EncDecAttention)
+
+
+def skip_unreachable_distances(backbone: nn.Module) -> None:
+    """DeBERTa scores every token against all 512 relative positions, of which a short input can use only a few.
+
+    The outputs change only by rounding. A model of another family is left as it is.
+    """
+    for module in backbone.modules():
+        if hasattr(module, "pos_ebd_size") and hasattr(module, "disentangled_attention_bias"):
+            module.register_forward_pre_hook(partial(_narrow_distances, module.pos_ebd_size), with_kwargs=True)
+
+
+def _narrow_distances(middle: Any, attention: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+    """Row `middle` of the table is distance zero."""
+    reach = min(middle, args[0].shape[1])
+    attention.pos_ebd_size = reach
+    return args, kwargs | {"rel_embeddings": kwargs["rel_embeddings"][middle - reach : middle + reach]}

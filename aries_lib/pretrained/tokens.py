@@ -10,6 +10,8 @@ from aries_lib.pretrained.checkpoints import Checkpoint
 
 @dataclass(frozen=True)
 class Tokens:
+    """A text's token ids, and the characters at which each token starts and ends."""
+
     ids: list[int]
     offsets: list[tuple[int, int]]
 
@@ -44,7 +46,9 @@ def tokenize(tokenizer: Any, texts: Iterable[str]) -> dict[str, Tokens]:
 
 
 def _spell(tokenizer: Any, token: int) -> list[int]:
-    return list(tokenizer.convert_tokens_to_ids(list(tokenizer.convert_ids_to_tokens(token))))
+    """A control token's name, as a token for each of its characters."""
+    characters = list(tokenizer.convert_ids_to_tokens(token))
+    return list(tokenizer.convert_tokens_to_ids(characters))
 
 
 @dataclass(frozen=True)
@@ -61,14 +65,21 @@ class Template:
     def join(self, first: list[int], second: list[int]) -> list[int]:
         return [*self.before, *first, *self.between, *second, *self.after]
 
+    def alone(self, ids: list[int], max_tokens: int) -> list[int]:
+        """One text between its control tokens, cut at its end if need be."""
+        return [*self.before, *ids][: max_tokens - len(self.after)] + self.after
+
 
 def pair_template(checkpoint: Checkpoint, line_breaks: bool = False) -> Template:
     """A decoder has no separator. It gets its end token, which to GPT-2 starts a new document, or `line_breaks`."""
     tokenizer = checkpoint.tokenizer
     probe = tokenizer("a", "a")
     ids, sides = probe["input_ids"], probe.sequence_ids()
-    first, second = ([place for place, side in enumerate(sides) if side == which] for which in (0, 1))
-    before, between, after = ids[: first[0]], ids[first[-1] + 1 : second[0]], ids[second[-1] + 1 :]
+    first = [place for place, side in enumerate(sides) if side == 0]
+    second = [place for place, side in enumerate(sides) if side == 1]
+    before = ids[: first[0]]
+    between = ids[first[-1] + 1 : second[0]]
+    after = ids[second[-1] + 1 :]
     if checkpoint.architecture == DECODER:
         # A causal model is pooled at a closing token of its own, which has read both texts.
         separator = tokenize(tokenizer, ["\n"])["\n"].ids if line_breaks else [tokenizer.eos_token_id]

@@ -12,13 +12,15 @@ from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.metrics import score_relations
 from aries_lib.relations.data import RelationData, require_pairs
 
-Features = Callable[[pd.DataFrame], Any]
+# From a table of pairs to a matrix with a row for each.
+Featuriser = Callable[[pd.DataFrame], Any]
 _INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0)
 _CLASS_WEIGHT_POWERS = (0.5, 0.75, 1.0)
 _EXACT_DISTANCES = 4
 
 
-def word_features(train: pd.DataFrame, *sides: str) -> Features:
+def word_features(train: pd.DataFrame, *sides: str) -> Featuriser:
+    """TF-IDF over the words and word pairs of those sides, with the vocabulary of `train`."""
     from scipy import sparse
     from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -34,7 +36,7 @@ def word_features(train: pd.DataFrame, *sides: str) -> Features:
     return features
 
 
-def _distance(train: pd.DataFrame) -> Features:
+def _distance(train: pd.DataFrame) -> Featuriser:
     from sklearn.preprocessing import OneHotEncoder
 
     def bands(pairs: pd.DataFrame) -> Any:
@@ -43,13 +45,14 @@ def _distance(train: pd.DataFrame) -> Features:
             raise AriesError("The distance baseline needs the units' positions, which a list of pairs lacks.")
         distance = pairs["distance"].to_numpy(dtype=int)
         size = np.abs(distance)
-        return (np.sign(distance) * np.where(size <= _EXACT_DISTANCES, size, np.ceil(np.log2(size)) + 2))[:, None]
+        band = np.where(size <= _EXACT_DISTANCES, size, np.ceil(np.log2(size)) + 2)
+        return (np.sign(distance) * band)[:, None]
 
     encoder = OneHotEncoder(handle_unknown="ignore").fit(bands(train))
     return lambda pairs: encoder.transform(bands(pairs))
 
 
-_FEATURES: dict[str, Callable[[pd.DataFrame], Features]] = {
+_FEATURES: dict[str, Callable[[pd.DataFrame], Featuriser]] = {
     "majority": lambda train: lambda pairs: np.zeros((len(pairs), 1)),
     "tfidf": lambda train: word_features(train, "premise", "conclusion"),
     "premise-only": lambda train: word_features(train, "premise"),
@@ -62,15 +65,34 @@ _FEATURES: dict[str, Callable[[pd.DataFrame], Features]] = {
 class Baseline:
     """`chosen` holds the settings that scored best on the development pairs."""
 
-    features: Features
+    features: Featuriser
     classifier: Any
     chosen: dict[str, float]
 
     def predict(self, pairs: pd.DataFrame) -> list[str]:
+        """A label for each row of `pairs`."""
         return [str(label) for label in self.classifier.predict(self.features(pairs))]
 
 
 def fit_baseline(name: str, data: RelationData, train: pd.DataFrame, dev: pd.DataFrame) -> Baseline:
+    """Fit a simple rule, against which a model's score can be read.
+
+    Args:
+        name: `majority`, `tfidf`, `premise-only`, `conclusion-only` or `distance`.
+        data: The corpus that the pairs are from.
+        train: The pairs to learn from.
+        dev: The pairs on which the penalty and the class weights are chosen.
+
+    Returns:
+        An object with `predict(pairs)`, which gives labels, and `chosen`, which has the settings that scored best.
+
+    Example:
+        >>> from aries_lib.relations import load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> baseline = fit_baseline("majority", data, data.part("train"), data.part("dev"))
+        >>> baseline.predict(data.part("test", 2))
+        ['neutral', 'neutral']
+    """
     from sklearn.dummy import DummyClassifier
     from sklearn.linear_model import LogisticRegression
 
@@ -78,17 +100,22 @@ def fit_baseline(name: str, data: RelationData, train: pd.DataFrame, dev: pd.Dat
         raise unknown_choice("baseline", name, _FEATURES)
     require_pairs(data, train, dev)
     features = _FEATURES[name](train)
-    inputs, labels, counts = features(train), list(train["label"]), train["label"].value_counts()
+    inputs = features(train)
+    labels = list(train["label"])
+    counts = train["label"].value_counts()
     if name == "majority" or len(counts) == 1:
         return Baseline(features, DummyClassifier(strategy="most_frequent").fit(inputs, labels), {})
 
     def fitted(inverse_penalty: float, power: float) -> Baseline:
-        weights = counts**-power * len(train) / (counts ** (1 - power)).sum()
+        weights = counts**-power * len(train) / (counts ** (1 - power)).sum()  # with a mean of 1 over the pairs
         classifier = LogisticRegression(C=inverse_penalty, class_weight=weights.to_dict(), max_iter=1000)
         return Baseline(features, classifier.fit(inputs, labels), {"C": inverse_penalty, "class_weight_power": power})
 
     dev_inputs, dev_labels = features(dev), list(dev["label"])
-    return max(
-        (fitted(*choice) for choice in product(_INVERSE_PENALTIES, _CLASS_WEIGHT_POWERS)),
-        key=lambda own: score_relations(dev_labels, list(own.classifier.predict(dev_inputs)), data.classes)["macro_f1"],
-    )
+
+    def dev_macro_f1(baseline: Baseline) -> float:
+        predicted = list(baseline.classifier.predict(dev_inputs))
+        return score_relations(dev_labels, predicted, data.classes)["macro_f1"]
+
+    candidates = (fitted(penalty, power) for penalty, power in product(_INVERSE_PENALTIES, _CLASS_WEIGHT_POWERS))
+    return max(candidates, key=dev_macro_f1)

@@ -15,7 +15,7 @@ _DECODER_BUCKET_TOKENS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class PairInput:
     """One pair as token ids. `second_start` is where the second text begins.
 
     `pooled` has the places of the two units, for tokcls. `targets` are the tags or the tokens to generate.
@@ -36,32 +36,34 @@ class Example:
         return len(self.decoder_ids or ()) // _DECODER_BUCKET_TOKENS, len(self.ids)
 
 
-def seqcls_examples(checkpoint: Checkpoint, pairs: pd.DataFrame, settings: Settings) -> list[Example]:
+def seqcls_examples(checkpoint: Checkpoint, pairs: pd.DataFrame, settings: Settings) -> list[PairInput]:
     """Premise, separator, conclusion."""
     tokens = tokenize(checkpoint.tokenizer, [*pairs["premise"], *pairs["conclusion"]])
     template = pair_template(checkpoint, settings.line_breaks)
+    room = settings.max_tokens - len(template)
     examples = []
     for premise, conclusion in zip(pairs["premise"], pairs["conclusion"], strict=True):
-        first, second = shorten(tokens[premise].ids, tokens[conclusion].ids, settings.max_tokens - len(template))
-        ids, decoder_ids = template.join(first, second), None
+        first, second = shorten(tokens[premise].ids, tokens[conclusion].ids, room)
+        ids = template.join(first, second)
+        decoder_ids = None
         if checkpoint.architecture == ENCODER_DECODER:
             # As in T5ForSequenceClassification, the decoder reads the input again, shifted right.
-            decoder_ids = [
-                checkpoint.config.decoder_start_token_id,
-                *([] if settings.short_decoder else ids[:-1]),
-            ]
-        examples.append(Example(ids, len(template.join(first, [])) - len(template.after), decoder_ids))
+            shifted = [] if settings.short_decoder else ids[:-1]
+            decoder_ids = [checkpoint.decoder_start, *shifted]
+        second_start = len(template.before) + len(first) + len(template.between)
+        examples.append(PairInput(ids, second_start, decoder_ids))
     return examples
 
 
-def seqaln_examples(checkpoint: Checkpoint, pairs: pd.DataFrame, settings: Settings, training: bool) -> list[Example]:
+def seqaln_examples(checkpoint: Checkpoint, pairs: pd.DataFrame, settings: Settings, training: bool) -> list[PairInput]:
     """The premise for the encoder and the conclusion for the decoder, with half of the tokens each."""
     tokens = tokenize(checkpoint.tokenizer, [*pairs["premise"], *pairs["conclusion"]])
-    template, half = pair_template(checkpoint), settings.max_tokens // 2
+    template = pair_template(checkpoint)
+    half = settings.max_tokens // 2
     examples = []
     for premise, conclusion in zip(pairs["premise"], pairs["conclusion"], strict=True):
-        ids = [*template.before, *tokens[premise].ids][: half - len(template.after)] + template.after
+        ids = template.alone(tokens[premise].ids, half)
         second = tokens[conclusion].ids[: half - 1]
         targets = [*second, checkpoint.tokenizer.eos_token_id] if training and settings.generation_loss else None
-        examples.append(Example(ids, len(ids), [checkpoint.config.decoder_start_token_id, *second], targets=targets))
+        examples.append(PairInput(ids, len(ids), [checkpoint.decoder_start, *second], targets=targets))
     return examples

@@ -1,102 +1,125 @@
-"""A pretrained backbone, made ready for a relation head."""
+"""What the three relation set-ups share: a pretrained backbone, and how pairs are fed to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import pandas as pd
 import torch
-from torch import nn
 from transformers import AutoModel
 
 from aries_lib.errors import AriesError
-from aries_lib.pretrained import ENCODER, speedups
+from aries_lib.pretrained import ENCODER, ENCODER_DECODER, speedups
+from aries_lib.pretrained.backbone import Backbone, base_checkpoint
 from aries_lib.pretrained.batches import padded
-from aries_lib.pretrained.checkpoints import Checkpoint, from_pretrained
-from aries_lib.pretrained.devices import has_bfloat16
-from aries_lib.pretrained.freezing import freeze, gather_frozen_layers, is_known
-from aries_lib.pretrained.weights import Weights, trained_weights
+from aries_lib.pretrained.freezing import is_known
+from aries_lib.pretrained.models import TrainableModel
 from aries_lib.relations.data import RelationData
-from aries_lib.relations.inputs import Example
+from aries_lib.relations.inputs import PairInput, seqcls_examples
 from aries_lib.relations.settings import Settings
 
-# Class logits, and for each pair the loss that the task adds to that of the class, if it has one.
-Outputs = tuple[torch.Tensor, torch.Tensor | None]
+# The (pairs, classes) logits, and the (pairs,) loss that the task adds to that of the class, if it has one.
+LogitsAndLoss = tuple[torch.Tensor, torch.Tensor | None]
 
 
-class RelationModel(nn.Module):
-    """What the task set-ups share."""
+class RelationModel(TrainableModel):
+    """A pretrained model under a head that names a pair's relation. `classes` are the labels that it can give."""
 
-    task: ClassVar[str]
+    settings_class = Settings
+    labels_key = "classes"
     backbone_class: ClassVar[Any] = AutoModel
+    needs_encoder_decoder: ClassVar[bool] = False
+    settings: Settings
 
     def __init__(
-        self, checkpoint: Checkpoint, classes: Sequence[str], settings: Settings, device: torch.device
+        self,
+        task: str,
+        name: str,
+        labels: Sequence[str],
+        settings: Settings,
+        device: torch.device,
+        saved: Mapping[str, Any],
     ) -> None:
-        super().__init__()
-        self.checkpoint, self.classes, self.settings, self.device = (
-            checkpoint,
-            tuple(classes),
-            settings,
-            device,
-        )
-        if settings.max_tokens > (limit := checkpoint.tokenizer.model_max_length):
-            raise AriesError(f"max_tokens is {settings.max_tokens}, but {checkpoint.name} reads {limit}. Lower it.")
-        self.in_bfloat16 = settings.bfloat16 and has_bfloat16(device)
-        # On a CPU in bfloat16, the fused attention kernel's backward pass takes several times as long.
-        attention = "eager" if device.type == "cpu" else None
-        self.backbone = from_pretrained(
-            self.backbone_class, checkpoint.name, dtype=torch.float32, attn_implementation=attention
-        )
-        if getattr(self.backbone, "pooler", None) is not None and is_known(self.backbone):
+        super().__init__(task, name, tuple(labels), settings, device, saved)
+        self.classes = tuple(labels)
+        self.checkpoint = base_checkpoint(name, settings.max_tokens, saved)
+        if self.needs_encoder_decoder and self.checkpoint.architecture != ENCODER_DECODER:
+            raise AriesError(f"{task} needs an encoder-decoder, and {name} is not one. Try google-t5/t5-small.")
+
+        self.base = Backbone(self.checkpoint, device, bfloat16=settings.bfloat16, model_class=self.backbone_class)
+        self.backbone = self.base.module
+        if is_known(self.backbone) and hasattr(self.backbone, "pooler"):
             self.backbone.pooler = None
-        self.width: int = checkpoint.config.hidden_size
         speedups.fuse_activations(self.backbone)
         speedups.shorten_cross_attention(self.backbone)
         if settings.freeze_embeddings or settings.frozen_layers:
-            freeze(self.backbone, settings.frozen_layers, self.in_bfloat16)
-        # In a list, so that torch does not register the layers under a second name.
-        self._frozen = [gather_frozen_layers(self.backbone, 0 if settings.dropout else settings.frozen_layers)]
+            self.base.freeze(settings.frozen_layers, with_dropout=settings.dropout)
+        self.facts = {"architecture": self.checkpoint.architecture, **self.base.facts}
+        self.add_heads(self.base.width)
 
-    def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[Example]:
+    def add_heads(self, width: int) -> None:
         raise NotImplementedError
 
-    def scored_examples(self, data: RelationData, pairs: pd.DataFrame) -> list[Example]:
+    def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[PairInput]:
+        """What the model reads for each pair.
+
+        Args:
+            data: The corpus that the pairs are from.
+            pairs: Rows of `data.pairs` or `data.matched`.
+            training: Whether to add the targets that tokcls and seqaln learn beside the class.
+
+        Returns:
+            An object for each pair, whose `ids` are its tokens.
+
+        Example:
+            >>> from aries_lib.relations import Settings, load_pairs
+            >>> from aries_lib.relations.neural import build_model
+            >>> data = load_pairs("sample-town")
+            >>> model = build_model("seqcls", "distilbert/distilgpt2", data.classes, Settings())  # doctest: +SKIP
+            >>> len(model.examples(data, data.part("train", 3)))  # doctest: +SKIP
+            3
+        """
+        raise NotImplementedError
+
+    def scored_examples(self, data: RelationData, pairs: pd.DataFrame) -> list[PairInput]:
         """The examples, less any tokens that cannot change their class."""
         return self.examples(data, pairs)
 
-    def outputs(self, examples: Sequence[Example]) -> Outputs:
+    def outputs(self, examples: Sequence[PairInput]) -> LogitsAndLoss:
         raise NotImplementedError
 
-    def forward(self, examples: Sequence[Example]) -> Outputs:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16):
-            logits, own_loss = self.outputs(examples)
-        return logits.float(), own_loss
+    def forward(self, examples: Sequence[PairInput]) -> LogitsAndLoss:
+        with self.base.autocast():
+            logits, side_loss = self.outputs(examples)
+        return logits.float(), side_loss
 
     def train(self, mode: bool = True) -> "RelationModel":
         super().train(mode)
         self.backbone.train(mode and self.settings.dropout)
         return self
 
-    def remember_frozen(self, on: bool) -> None:
-        if frozen := self._frozen[0]:
-            frozen.remember(on)
+    @torch.no_grad()
+    def try_out(self) -> None:
+        pairs = pd.DataFrame({"premise": ["It rains.", "The road will be wet all day."], "conclusion": "Stay in."})
+        with self.checkpoint.trying_out():
+            examples = seqcls_examples(self.checkpoint, pairs, self.settings)
+            self([replace(example, pooled=([0], [1])) for example in examples])
 
-    def trained_weights(self) -> Weights:
-        return trained_weights(self)
-
-    def backbone_inputs(self, examples: Sequence[Example]) -> dict[str, Any]:
+    def backbone_inputs(self, examples: Sequence[PairInput]) -> dict[str, Any]:
+        """The arguments of the backbone's next call."""
         config = self.checkpoint.config
-        pad = self.checkpoint.tokenizer.pad_token_id or 0
-        ids, mask = padded([example.ids for example in examples], pad, self.device)
-        inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask}
+        ids, mask = padded([example.ids for example in examples], self.base.pad_id, self.device)  # (pairs, tokens)
+        # As numbers, which is how tokenizers give a mask: XLNet, for one, subtracts it from 1.
+        inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": mask.long()}
         if getattr(config, "type_vocab_size", 0) > 1:
-            starts = torch.tensor([example.second_start for example in examples], device=self.device)
-            inputs["token_type_ids"] = (torch.arange(ids.shape[1], device=self.device) >= starts[:, None]).long()
+            starts = torch.tensor([example.second_start for example in examples], device=self.device)  # (pairs,)
+            places = torch.arange(ids.shape[1], device=self.device)  # (tokens,)
+            inputs["token_type_ids"] = (places >= starts[:, None]).long()
         if config.is_encoder_decoder:
             rows = [example.decoder_ids or [] for example in examples]
-            inputs["decoder_input_ids"], inputs["decoder_attention_mask"] = padded(rows, pad, self.device)
+            decoder_ids, decoder_mask = padded(rows, self.base.pad_id, self.device)  # (pairs, decoder tokens)
+            inputs |= {"decoder_input_ids": decoder_ids, "decoder_attention_mask": decoder_mask.long()}
         if self.checkpoint.architecture != ENCODER:
             inputs["use_cache"] = False
-        if frozen := self._frozen[0]:
-            frozen.batch = [(example, len(example.ids)) for example in examples]
+        self.base.announce(examples, [len(example.ids) for example in examples])
         return inputs

@@ -17,14 +17,17 @@ from transformers import (
     TrainingArguments,
 )
 
-from aries_lib.pretrained.checkpoints import from_pretrained, load_checkpoint
+from aries_lib.pretrained.checkpoints import load_checkpoint
 from aries_lib.pretrained.devices import has_bfloat16
+from aries_lib.pretrained.training import train
 from aries_lib.relations.data import RelationData
 from aries_lib.relations.settings import Settings
 from aries_lib.relations.tasks import build_model
-from aries_lib.relations.training import run_epochs
+from aries_lib.relations.training import training_plan
 
 _PADDED_TOKENS = 512
+# What transformers calls the parts of its classification heads, which a pretrained model need not have.
+_HEAD_MODULES = ("pooler", "classifier", "pre_classifier", "classification_head", "head", "score")
 
 
 def time_tuned(
@@ -34,9 +37,15 @@ def time_tuned(
     model = build_model("seqcls", name, data.classes, settings, device="cpu")
     ready()
     started = time.perf_counter()
-    epochs = run_epochs(model, model.examples(data, pairs, training=True), list(pairs["label"]), seed=1)
-    ends = [time.perf_counter() - started for _ in epochs]
-    return len(pairs) * len(ends) / ends[-1], len(pairs) / ends[0]
+    epoch_ends = []
+
+    def note_the_time() -> dict[str, float]:
+        epoch_ends.append(time.perf_counter() - started)
+        return {}
+
+    examples = model.examples(data, pairs, training=True)
+    train(model, training_plan(model, examples, list(pairs["label"]), seed=1, dev_scores=note_the_time))
+    return len(pairs) * len(epoch_ends) / epoch_ends[-1], len(pairs) / epoch_ends[0]
 
 
 class _Clock(TrainerCallback):
@@ -63,17 +72,13 @@ def time_trainer(
     seconds: float,
 ) -> float:
     """Pairs a second. Grouped batches come longest first, so they are timed for a whole epoch."""
-    tokenizer = load_checkpoint(name).tokenizer
-    limit = _PADDED_TOKENS if pad_fully else settings.max_tokens
-    rows = [
-        {
-            **tokenizer(
-                premise, conclusion, truncation=True, max_length=limit, padding="max_length" if pad_fully else False
-            ),
-            "labels": data.classes.index(label),
-        }
-        for premise, conclusion, label in pairs[["premise", "conclusion", "label"]].to_numpy()
-    ]
+    checkpoint = load_checkpoint(name)
+    tokenizer = checkpoint.tokenizer
+    limit, padding = (_PADDED_TOKENS, "max_length") if pad_fully else (settings.max_tokens, False)
+    rows = []
+    for premise, conclusion, label in pairs[["premise", "conclusion", "label"]].to_numpy():
+        encoded = tokenizer(premise, conclusion, truncation=True, max_length=limit, padding=padding)
+        rows.append({**encoded, "labels": data.classes.index(label)})
     clock = _Clock(float("inf") if tuned else seconds)
     options = {"bf16": has_bfloat16(torch.device("cpu")), "train_sampling_strategy": "group_by_length"} if tuned else {}
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
@@ -87,8 +92,9 @@ def time_trainer(
             disable_tqdm=True,
             **options,
         )
-        model = from_pretrained(AutoModelForSequenceClassification, name, num_labels=len(data.classes))
+        model = checkpoint.load_model(AutoModelForSequenceClassification, _HEAD_MODULES, num_labels=len(data.classes))
         trainer = Trainer(model, arguments, DataCollatorWithPadding(tokenizer), train_dataset=rows, callbacks=[clock])
         ready()
         trainer.train()
-    return settings.batch_size * (len(clock.step_ends) - 1) / (clock.step_ends[-1] - clock.step_ends[0])
+    timed_steps = len(clock.step_ends) - 1
+    return settings.batch_size * timed_steps / (clock.step_ends[-1] - clock.step_ends[0])

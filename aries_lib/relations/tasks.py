@@ -1,64 +1,65 @@
-"""Building the model of a task set-up, and saving and reloading what it learnt."""
+"""Building the model of a task set-up, and reloading one that was saved."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-import torch
-
-from aries_lib.errors import AriesError, unknown_choice
-from aries_lib.pretrained.checkpoints import load_checkpoint
-from aries_lib.pretrained.devices import choose_device, keep_freed_memory
-from aries_lib.pretrained.weights import read_weights, write_weights
+from aries_lib.pretrained.models import ModelRegistry
 from aries_lib.relations.models import RelationModel
 from aries_lib.relations.settings import Settings
 from aries_lib.relations.setups import SequenceAligner, SequenceClassifier, TokenClassifier
 
-_MODELS: dict[str, type[RelationModel]] = {
-    model.task: model for model in (SequenceClassifier, TokenClassifier, SequenceAligner)
-}
+_MODELS: ModelRegistry[RelationModel] = ModelRegistry(
+    {"seqcls": SequenceClassifier, "tokcls": TokenClassifier, "seqaln": SequenceAligner}
+)
+describe_model = RelationModel.describe
+save_weights = RelationModel.save
 
 
 def build_model(
     task: str, name: str, classes: Sequence[str], settings: Settings, seed: int = 1, device: str = "auto"
 ) -> RelationModel:
-    """A pretrained model, by hub name or folder, under a new head. `seed` also seeds the dropout that follows."""
-    if task not in _MODELS:
-        raise unknown_choice("task", task, _MODELS)
-    place = choose_device(device)
-    keep_freed_memory()
-    torch.manual_seed(seed)
-    return _MODELS[task](load_checkpoint(name), classes, settings, place).to(place)
+    """Put a new head for relations on a pretrained model.
 
+    Args:
+        task: The set-up: `seqcls`, `tokcls` or `seqaln`.
+        name: The pretrained model's name on the hub, or a folder written by `save_pretrained`.
+        classes: The labels that the model can give, usually a corpus's `classes`.
+        settings: How the model reads pairs, and how `fit` will train it.
+        seed: Decides the head's first weights, and the dropout that follows.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
 
-def describe_model(model: RelationModel) -> dict[str, str | int | float | None]:
-    return {
-        "architecture": model.checkpoint.architecture,
-        "revision": model.checkpoint.revision,
-        "weights": sum(own.numel() for own in model.parameters()),
-        "trained_weights": sum(own.numel() for own in model.parameters() if own.requires_grad),
-        "precision": "bfloat16" if model.in_bfloat16 else "float32",
-    }
+    Returns:
+        An untrained model, with `classes` and `examples(data, pairs)`.
 
-
-def save_weights(model: RelationModel, path: Path) -> None:
-    """Only the trained weights are written. The frozen ones come from the checkpoint again."""
-    description = {
-        "task": model.task,
-        "model": model.checkpoint.name,
-        "revision": model.checkpoint.revision,
-        "classes": model.classes,
-        "settings": model.settings.model_dump(),
-    }
-    write_weights(path, model.trained_weights(), description)
+    Example:
+        >>> from aries_lib.relations import Settings, load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> model = build_model("seqcls", "distilbert/distilgpt2", data.classes, Settings())  # doctest: +SKIP
+        >>> model.classes  # doctest: +SKIP
+        ('inference', 'conflict', 'neutral')
+    """
+    return _MODELS.build(task, name, classes, settings, seed, device)
 
 
 def load_weights(path: str | Path, device: str = "auto") -> RelationModel:
-    """The model that a run saved."""
-    saved, weights = read_weights(Path(path), _MODELS)
-    model = build_model(saved["task"], saved["model"], saved["classes"], Settings(**saved["settings"]), device=device)
-    if weights.keys() != model.trained_weights().keys():
-        raise AriesError(
-            f"{path} does not fit {saved['model']} as it is now. It was trained from revision {saved['revision']}."
-        )
-    model.load_state_dict(weights, strict=False)
-    return model
+    """Reopen the model that a run saved.
+
+    Its frozen weights come from the pretrained model again: from the same revision on the hub, or from the same
+    folder, which is refused if its model has changed.
+
+    Args:
+        path: A file in `runs/weights`.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+
+    Returns:
+        The trained model, ready for `predict`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from aries_lib.relations import load_pairs
+        >>> from aries_lib.relations.neural import predict
+        >>> data = load_pairs("sample-town")
+        >>> model = load_weights(next(Path("runs/weights").rglob("*seqcls*.safetensors")))  # doctest: +SKIP
+        >>> labels = predict(model, data, data.part("test"))  # doctest: +SKIP
+    """
+    return _MODELS.load(Path(path), device)

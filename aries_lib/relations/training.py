@@ -1,118 +1,182 @@
-"""The training loop, and prediction."""
+"""Training a relation model, and asking it for labels."""
 
-import math
 import random
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch.nn.functional import cross_entropy
-from tqdm.auto import tqdm
-from transformers import get_linear_schedule_with_warmup
 
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
+from aries_lib.pretrained import training
 from aries_lib.pretrained.batches import by_token_budget, training_batches
+from aries_lib.pretrained.memory import in_pieces
 from aries_lib.pretrained.tokens import pair_template, tokenize
+from aries_lib.pretrained.training import TrainingPlan
 from aries_lib.relations.data import RelationData, require_pairs
-from aries_lib.relations.inputs import Example, seqcls_examples
+from aries_lib.relations.inputs import PairInput, seqcls_examples
 from aries_lib.relations.models import RelationModel
 
-# Tokens in one forward pass. A larger batch goes in pieces whose gradients add up to the whole batch's.
+# Tokens in one forward pass, until memory runs out. A larger batch goes in pieces.
 _PIECE_TOKENS = {"cpu": 1536, "mps": 4096, "cuda": 8192}
+_DEV_SCORE = "dev_macro_f1"
 
 
 def fit(
-    model: RelationModel, data: RelationData, train: pd.DataFrame, dev: pd.DataFrame, seed: int
+    model: RelationModel,
+    data: RelationData,
+    train: pd.DataFrame,
+    dev: pd.DataFrame,
+    seed: int,
+    state_file: Path | None = None,
 ) -> list[dict[str, float]]:
-    """Train, keep the epoch with the best development macro-F1, and return the learning curve."""
+    """Train a model, and leave it at the epoch with the best development macro-F1.
+
+    Args:
+        model: From `build_model`. Its settings say how it is trained.
+        data: The corpus that the pairs are from.
+        train: The pairs to learn from, such as `data.part("train")`.
+        dev: The pairs on which the epoch is chosen.
+        seed: Decides the order of the batches.
+        state_file: Where a long run saves itself every few minutes. The same call on a newly built model goes on
+            from there, to the same result. A file with the suffix `.progress` beside it says how far the run is.
+
+    Returns:
+        The learning curve: for each epoch, its `epoch`, `train_loss`, `dev_macro_f1` and the `seconds` so far.
+
+    Example:
+        >>> from aries_lib.relations import Settings, load_pairs
+        >>> from aries_lib.relations.neural import build_model
+        >>> data = load_pairs("sample-town")
+        >>> model = build_model("seqcls", "distilbert/distilgpt2", data.classes, Settings(epochs=2))  # doctest: +SKIP
+        >>> curve = fit(model, data, data.part("train"), data.part("dev"), seed=1)  # doctest: +SKIP
+        >>> [point["epoch"] for point in curve]  # doctest: +SKIP
+        [1, 2]
+    """
     require_pairs(data, train, dev)
-    dev_examples = model.scored_examples(data, dev)
-    curve: list[dict[str, float]] = []
-    best, started = {}, time.perf_counter()
-    for epoch, loss in enumerate(
-        run_epochs(model, model.examples(data, train, training=True), list(train["label"]), seed), 1
-    ):
-        predicted = _labels(model, dev_examples)
-        score = score_relations(list(dev["label"]), predicted, data.classes)["macro_f1"]
-        if all(score > earlier["dev_macro_f1"] for earlier in curve):
-            best = model.trained_weights()
-        seconds = round(time.perf_counter() - started, 1)
-        curve.append({"epoch": epoch, "train_loss": loss, "dev_macro_f1": score, "seconds": seconds})
-    model.load_state_dict(best, strict=False)
-    return curve
+    dev_examples, dev_labels = model.scored_examples(data, dev), list(dev["label"])
+
+    def dev_scores() -> dict[str, float]:
+        return {_DEV_SCORE: score_relations(dev_labels, _labels(model, dev_examples), data.classes)["macro_f1"]}
+
+    examples = model.examples(data, train, training=True)
+    plan = training_plan(model, examples, list(train["label"]), seed, dev_scores, (dev_examples, dev_labels))
+    finished = training.train(model, plan, state_file)
+    model.restore(finished.best[_DEV_SCORE])
+    return finished.curve
 
 
-def run_epochs(model: RelationModel, examples: Sequence[Example], labels: Sequence[str], seed: int) -> Iterator[float]:
-    """Train for `model.settings.epochs`, yielding the mean loss after each."""
-    settings, rng = model.settings, random.Random(seed)
-    targets = torch.tensor([model.classes.index(label) for label in labels], device=model.device)
-    counts = torch.bincount(targets, minlength=len(model.classes)).clamp(min=1)
-    weights = (counts.float() ** -settings.class_weight_power)[targets]
+def training_plan(
+    model: RelationModel,
+    examples: Sequence[PairInput],
+    labels: Sequence[str],
+    seed: int,
+    dev_scores: Callable[[], dict[str, float]] = dict,
+    dev: tuple[Sequence[PairInput], Sequence[str]] = ((), ()),
+) -> TrainingPlan:
+    """ARIES A.1, under the model's settings. `dev` has the examples and the labels that `dev_scores` reads."""
+    settings = model.settings
+    targets = torch.tensor([model.classes.index(label) for label in labels], device=model.device)  # (pairs,)
+    class_counts = torch.bincount(targets, minlength=len(model.classes)).clamp(min=1)  # (classes,)
+    weights = (class_counts.float() ** -settings.class_weight_power)[targets]  # (pairs,)
     weights /= weights.mean()  # over the corpus, not the batch, so that a rare class counts the same in any batch
-    lengths, sort_keys = [len(example) for example in examples], [example.bucket for example in examples]
 
-    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.Adam(trained, lr=settings.learning_rate, fused=True)
-    steps = settings.epochs * math.ceil(len(examples) / settings.batch_size)
-    schedule = get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), steps)
+    def loss(piece: list[int]) -> torch.Tensor:
+        logits, side_loss = model([examples[index] for index in piece])
+        losses = cross_entropy(logits, targets[piece], reduction="none") * weights[piece]  # (pairs in the piece,)
+        return losses.sum() if side_loss is None else (losses + side_loss).sum()
 
-    model.remember_frozen(True)
-    for epoch in range(1, settings.epochs + 1):
-        model.train()
-        total = 0.0
+    def schedule(step: int, steps: int) -> float:
+        """A straight rise from zero, and a straight fall."""
+        rising = int(settings.warmup * steps)
+        return step / rising if step < rising else (steps - step) / max(steps - rising, 1)
+
+    rng = random.Random(seed)
+    lengths = [len(example) for example in examples]
+    sort_keys = [example.bucket for example in examples]
+    epochs = []
+    for _ in range(settings.epochs):
         batches = training_batches(sort_keys, settings.batch_size, settings.length_buckets, rng)
-        for batch in tqdm(batches, desc=f"epoch {epoch}", leave=False, disable=None):
-            for piece in by_token_budget(batch, lengths, _PIECE_TOKENS[model.device.type]):
-                logits, own_loss = model([examples[index] for index in piece])
-                losses = cross_entropy(logits, targets[piece], reduction="none") * weights[piece]
-                loss = losses.sum() if own_loss is None else (losses + own_loss).sum()
-                (loss / len(batch)).backward()
-                total += loss.item()
-            norm = torch.nn.utils.clip_grad_norm_(trained, settings.clip_norm)
-            if not (math.isfinite(total) and norm.isfinite()):
-                raise AriesError(f"The loss is not finite in epoch {epoch}, so the run stops. Lower learning_rate.")
-            optimizer.step()
-            schedule.step()
-            optimizer.zero_grad()
-        yield total / len(examples)
-    model.remember_frozen(False)
+        epochs.append([by_token_budget(batch, lengths, _PIECE_TOKENS[model.device.type]) for batch in batches])
+
+    dev_examples, dev_labels = dev
+    return TrainingPlan(
+        epochs=epochs,
+        lengths=lengths,
+        loss=loss,
+        mean_over_batch=True,
+        loss_units=len(examples),
+        parameter_groups=[{"params": list(model.trained_parameters().values()), "lr": settings.learning_rate}],
+        schedule=schedule,
+        clip_norm=settings.clip_norm,
+        dev_scores=dev_scores,
+        data=lambda: [[vars(example) for example in (*examples, *dev_examples)], labels, dev_labels],
+    )
 
 
 def predict(model: RelationModel, data: RelationData, pairs: pd.DataFrame) -> list[str]:
-    """A label for each of `pairs`, which are rows of `data.pairs` or `data.matched`."""
+    """Label some pairs.
+
+    Args:
+        model: From `build_model` and `fit`, or from `load_weights`.
+        data: The corpus that the pairs are from. It need not be the one that the model learnt from.
+        pairs: Rows of `data.pairs` or `data.matched`.
+
+    Returns:
+        One of the model's classes for each pair.
+
+    Example:
+        >>> from aries_lib.relations import Settings, load_pairs
+        >>> from aries_lib.relations.neural import build_model
+        >>> data = load_pairs("sample-town")
+        >>> model = build_model("seqcls", "distilbert/distilgpt2", data.classes, Settings())  # doctest: +SKIP
+        >>> len(predict(model, data, data.part("test", 5)))  # doctest: +SKIP
+        5
+    """
     return _labels(model, model.scored_examples(data, pairs))
 
 
-def _scoring_pieces(examples: Sequence[Example], budget: int) -> list[list[int]]:
-    """A piece keeps to one bucket of decoder lengths. By total length alone, both stacks would be padded."""
-    groups, lengths = defaultdict(list), [len(example) for example in examples]
-    for index, example in enumerate(examples):
-        groups[example.bucket[0]].append(index)
-    return [piece for group in groups.values() for piece in by_token_budget(group, lengths, budget)]
+def _labels(model: RelationModel, examples: Sequence[PairInput]) -> list[str]:
+    return [model.classes[index] for index in logits_of(model, examples).argmax(1).tolist()]
 
 
 @torch.no_grad()
-def logits_of(model: RelationModel, examples: Sequence[Example]) -> torch.Tensor:
+def logits_of(model: RelationModel, examples: Sequence[PairInput]) -> torch.Tensor:
+    """(pairs, classes), on the CPU."""
+    if not examples:
+        return torch.empty(0, len(model.classes))
+
+    def piece_logits(piece: list[int]) -> torch.Tensor:
+        logits, _ = model([examples[index] for index in piece])
+        return logits.cpu()
+
     model.eval()
-    logits = torch.empty(len(examples), len(model.classes))
-    # One autocast region round the loop, so that the weights are cast once.
-    with torch.autocast(model.device.type, torch.bfloat16, enabled=model.in_bfloat16):
-        for piece in _scoring_pieces(examples, _PIECE_TOKENS[model.device.type]):
-            logits[piece] = model([examples[index] for index in piece])[0].cpu()
+    lengths = [len(example) for example in examples]
+    pieces = _scoring_pieces(examples, lengths, _PIECE_TOKENS[model.device.type])
+    with model.base.autocast():  # one region round all the pieces, so that the weights are cast once
+        rows = in_pieces(piece_logits, pieces, lengths)
+    logits = torch.stack([rows[index] for index in range(len(examples))])
     if not logits.isfinite().all():
         raise AriesError("The model's outputs are not finite, so the run stops. Lower learning_rate.")
     return logits
 
 
+def _scoring_pieces(examples: Sequence[PairInput], lengths: Sequence[int], budget: int) -> list[list[int]]:
+    """A piece keeps to one bucket of decoder lengths. By total length alone, both stacks would be padded."""
+    groups = defaultdict(list)
+    for index, example in enumerate(examples):
+        decoder_bucket, _ = example.bucket
+        groups[decoder_bucket].append(index)
+    return [piece for group in groups.values() for piece in by_token_budget(group, lengths, budget)]
+
+
 def pair_logits(classifier: RelationModel, pairs: pd.DataFrame, max_tokens: int | None = None) -> NDArray[np.float64]:
     """A seqcls model's (pairs, classes) logits. `max_tokens` replaces the limit that it was trained with."""
-    if pairs.empty:
-        return np.empty((0, len(classifier.classes)))
     settings = classifier.settings
     if max_tokens is not None:
         classifier.checkpoint.require_length(max_tokens)
@@ -129,7 +193,3 @@ def overlong_pairs(classifier: RelationModel, pairs: pd.DataFrame, max_tokens: i
         for row, (premise, conclusion) in enumerate(zip(pairs["premise"], pairs["conclusion"], strict=True))
         if len(tokens[premise].ids) + len(tokens[conclusion].ids) > room
     ]
-
-
-def _labels(model: RelationModel, examples: Sequence[Example]) -> list[str]:
-    return [model.classes[index] for index in logits_of(model, examples).argmax(1).tolist()]

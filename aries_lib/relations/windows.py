@@ -13,7 +13,7 @@ from aries_lib.pretrained import ENCODER_DECODER
 from aries_lib.pretrained.checkpoints import Checkpoint
 from aries_lib.pretrained.tokens import Tokens, pair_template, tokenize
 from aries_lib.relations.data import RelationData
-from aries_lib.relations.inputs import NO_TAG, Example
+from aries_lib.relations.inputs import NO_TAG, PairInput
 from aries_lib.relations.settings import Settings
 
 TAGS = OUTSIDE, BEGIN, INSIDE = range(3)
@@ -24,8 +24,9 @@ Partners = dict[tuple[str, int], list[int]]
 def window(length: int, anchor: Sequence[int], candidate: Sequence[int], room: int) -> list[int]:
     """At most `room` of a text's `length` token places, in reading order, and always some of the candidate."""
     first, last = min(anchor[0], candidate[0]), max(anchor[-1], candidate[-1])
-    if last - first < room:
-        start = max(0, min(first - (room - (last - first + 1)) // 2, length - room))
+    if last - first < room:  # both units fit, so the window is centred on them
+        spare = room - (last - first + 1)
+        start = max(0, min(first - spare // 2, length - room))
         return list(range(start, min(start + room, length)))
     kept = candidate[: room // 2]
     rest = room - len(kept)
@@ -38,19 +39,21 @@ def window(length: int, anchor: Sequence[int], candidate: Sequence[int], room: i
 
 def unit_places(tokens: Tokens, units: Sequence[Unit]) -> list[list[int]]:
     """The tokens that overlap each unit. A unit with no token of its own takes the next one."""
-    starts, ends = ([offset[side] for offset in tokens.offsets] for side in (0, 1))
-    return [
-        sorted(
-            {place for start, end in unit.spans for place in range(bisect_right(ends, start), bisect_left(starts, end))}
-        )
-        or [min(bisect_right(ends, unit.spans[0][0]), len(ends) - 1)]
-        for unit in units
-    ]
+    starts = [start for start, _ in tokens.offsets]
+    ends = [end for _, end in tokens.offsets]
+    places = []
+    for unit in units:
+        overlapping: set[int] = set()
+        for start, end in unit.spans:
+            overlapping.update(range(bisect_right(ends, start), bisect_left(starts, end)))
+        following = min(bisect_right(ends, unit.spans[0][0]), len(ends) - 1)
+        places.append(sorted(overlapping) or [following])
+    return places
 
 
 def tokcls_examples(
     checkpoint: Checkpoint, data: RelationData, pairs: pd.DataFrame, settings: Settings, training: bool
-) -> list[Example]:
+) -> list[PairInput]:
     """Links are read only for the tags, and those are made only for training."""
     if not data.has_positions:
         raise AriesError(f"{data.name} has no running text, which token classification needs. Use seqcls.")
@@ -71,26 +74,33 @@ def tokcls_examples(
         start = len(template.before) + len(prefix) + len(template.between)
         tags = None
         if training:
-            tag_at: dict[int, int] = {}
-            for unit in linked.get((name, anchor), ()):
-                tag_at |= dict.fromkeys(units[unit], INSIDE) | {units[unit][0]: BEGIN}
-            for unit in held_out.get((name, anchor), ()):
-                tag_at |= dict.fromkeys(units[unit], NO_TAG)
+            tag_at = _tags_by_place(units, linked.get((name, anchor), []), held_out.get((name, anchor), []))
             tags = [NO_TAG] * start + [tag_at.get(place, OUTSIDE) for place in shown] + [NO_TAG] * len(template.after)
-        own = set(units[candidate])
+        candidate_places = set(units[candidate])
         examples.append(
-            Example(
+            PairInput(
                 ids=template.join(prefix, [text[place] for place in shown]),
                 second_start=start,
-                decoder_ids=[checkpoint.config.decoder_start_token_id] if two_stacks else None,
+                decoder_ids=[checkpoint.decoder_start] if two_stacks else None,
                 pooled=(
                     range(len(template.before), len(template.before) + len(prefix)),
-                    [start + index for index, place in enumerate(shown) if place in own],
+                    [start + index for index, place in enumerate(shown) if place in candidate_places],
                 ),
                 targets=tags,
             )
         )
     return examples
+
+
+def _tags_by_place(units: Sequence[Sequence[int]], linked: Sequence[int], held_out: Sequence[int]) -> dict[int, int]:
+    """`units` has each unit's token places. A place that is left out is outside."""
+    tags: dict[int, int] = {}
+    for unit in linked:
+        tags |= dict.fromkeys(units[unit], INSIDE)
+        tags[units[unit][0]] = BEGIN
+    for unit in held_out:
+        tags |= dict.fromkeys(units[unit], NO_TAG)
+    return tags
 
 
 def _partners(data: RelationData, lead: str, other: str) -> tuple[Partners, Partners]:
@@ -104,7 +114,6 @@ def _partners(data: RelationData, lead: str, other: str) -> tuple[Partners, Part
         return partners
 
     trains = data.pairs["split"] == "train"
-    return (
-        grouped(data.pairs[trains & (data.pairs["label"] != NEUTRAL)]),
-        grouped(data.pairs[~trains], data.matched, data.left_out),
-    )
+    linked = grouped(data.pairs[trains & (data.pairs["label"] != NEUTRAL)])
+    held_out = grouped(data.pairs[~trains], data.matched, data.left_out)
+    return linked, held_out

@@ -42,7 +42,7 @@ def _stems(text: str) -> set[str]:
     return {word[:_STEM_LETTERS] for word in re.findall(r"\w+", text.lower()) if word not in ENGLISH_STOP_WORDS}
 
 
-def _own_cues(text: str) -> dict[str, float]:
+def _unit_cues(text: str) -> dict[str, float]:
     words = text.split()
     return {
         "length": np.log1p(len(words)),
@@ -57,12 +57,13 @@ def _own_cues(text: str) -> dict[str, float]:
 def text_cues(pairs: pd.DataFrame) -> pd.DataFrame:
     """From the two units' words alone."""
     texts = {*pairs["premise"], *pairs["conclusion"]}
-    own, stems = {text: _own_cues(text) for text in texts}, {text: _stems(text) for text in texts}
-    sides = [pd.DataFrame([own[text] for text in pairs[side]]).add_prefix(f"{side} ") for side in _SIDES]
-    shared = [
-        [len(both := stems[first] & stems[second]) / max(len(stems[first]), 1), len(both) / max(len(stems[second]), 1)]
-        for first, second in pairs[list(_SIDES)].to_numpy()
-    ]
+    cues = {text: _unit_cues(text) for text in texts}
+    stems = {text: _stems(text) for text in texts}
+    sides = [pd.DataFrame([cues[text] for text in pairs[side]]).add_prefix(f"{side} ") for side in _SIDES]
+    shared = []
+    for premise, conclusion in pairs[list(_SIDES)].to_numpy():
+        in_both = len(stems[premise] & stems[conclusion])
+        shared.append([in_both / max(len(stems[text]), 1) for text in (premise, conclusion)])
     overlaps = pd.DataFrame(shared, columns=[f"{side} overlap" for side in _SIDES])
     return pd.concat([*sides, overlaps], axis=1).astype(float)
 
@@ -72,7 +73,8 @@ def position_cues(documents: dict[str, Document], pairs: pd.DataFrame) -> pd.Dat
     rows = []
     for name, first, second in pairs[["document", "premise_unit", "conclusion_unit"]].to_numpy():
         document = documents[name]
-        count, distance = len(document.units), second - first
+        count = len(document.units)
+        distance = second - first
         gap = _between(document, min(first, second), max(first, second))
         row = {
             "units": np.log(count),
@@ -85,7 +87,8 @@ def position_cues(documents: dict[str, Document], pairs: pd.DataFrame) -> pd.Dat
         }
         for side, place in zip(_SIDES, (first, second), strict=True):
             row[f"{side} place"] = place / (count - 1)
-            row[f"{side} first"], row[f"{side} last"] = place == 0, place == count - 1
+            row[f"{side} first"] = place == 0
+            row[f"{side} last"] = place == count - 1
             row[f"{side} opens a line"] = place == 0 or "\n" in _between(document, place - 1, place)
             row[f"{side} ends a line"] = place == count - 1 or "\n" in _between(document, place, place + 1)
         rows.append(row)
@@ -93,6 +96,7 @@ def position_cues(documents: dict[str, Document], pairs: pd.DataFrame) -> pd.Dat
 
 
 def _between(document: Document, earlier: int, later: int) -> str:
+    """The text between two units. Before the first unit, `earlier` is -1."""
     start = document.units[earlier].spans[-1][1] if earlier >= 0 else 0
     return (document.text or "")[start : document.units[later].spans[0][0]]
 
@@ -108,16 +112,19 @@ class _Surroundings:
 def neighbour_cues(documents: dict[str, Document], pairs: pd.DataFrame, embed: Embed) -> pd.DataFrame:
     """From the rest of the document: the words next to the units, and how alike the two are among their rivals."""
     placed = [documents[name] for name in pairs["document"].unique()]
-    vectors = embed([unit.text for document in placed for unit in document.units])
+    vectors = embed([unit.text for document in placed for unit in document.units])  # (units of all documents, width)
+    ends = np.cumsum([len(document.units) for document in placed])
     around = {}
-    for document, own in zip(placed, np.split(vectors, np.cumsum([len(one.units) for one in placed])), strict=False):
-        leads = (_SENTENCE_END.split(_between(document, place - 1, place))[-1] for place in range(len(own)))
-        around[document.id] = _Surroundings([_marked(lead, "before") for lead in leads], own @ own.T)
+    for document, units in zip(placed, np.split(vectors, ends[:-1]), strict=True):
+        leads = [_SENTENCE_END.split(_between(document, place - 1, place))[-1] for place in range(len(units))]
+        around[document.id] = _Surroundings([_marked(lead, "before") for lead in leads], units @ units.T)
+
     rows = []
     for name, first, second in pairs[["document", "premise_unit", "conclusion_unit"]].to_numpy():
-        document, known, (earlier, later) = documents[name], around[name], sorted((first, second))
-        end = document.units[earlier].text[-1:]
-        joined = not _SENTENCE_END.search(end + _between(document, earlier, later))
+        document, known = documents[name], around[name]
+        earlier, later = sorted((first, second))
+        last_character = document.units[earlier].text[-1:]
+        joined = not _SENTENCE_END.search(last_character + _between(document, earlier, later))
         row: dict[str, float] = {"one sentence": joined}
         for side, place, other in ((_SIDES[0], first, second), (_SIDES[1], second, first)):
             rivals = np.delete(known.likeness[place], place)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from aries_lib.labels import CONFLICT, INFERENCE, NEUTRAL, RELATED
 from aries_lib.metrics.relations import class_scores
-from aries_lib.transfer.examples import Examples, Mask
 from aries_lib.transfer.inputs import Matrix
+from aries_lib.transfer.labelled_pairs import LabelledPairs, Mask
 
 LINEAR, TREES = "linear", "trees"
 LABELS = (NEUTRAL, INFERENCE, CONFLICT)
@@ -32,48 +32,58 @@ class Member:
 
 
 @dataclass(frozen=True)
-class _Fitted:
-    """`answers` has a classifier for each question, or the one answer that its training pairs had."""
+class _FittedMember:
+    """`answerers` has a classifier for each question, or the one answer that its training pairs had."""
 
     member: Member
     scaler: Any
-    answers: list[Any]
+    answerers: list[Any]
 
     def chances(self, groups: Groups, rows: Mask | slice = slice(None)) -> Matrix:
+        """(pairs, 2): the chance of a link, and the chance that a link is a conflict."""
         inputs = self.scaler.transform(self.member.inputs(groups)[rows])
-        return np.column_stack(
-            [
-                np.full(len(inputs), own) if isinstance(own, float) else own.predict_proba(inputs)[:, 1]
-                for own in self.answers
-            ]
-        )
+        columns = []
+        for answerer in self.answerers:
+            if isinstance(answerer, float):
+                columns.append(np.full(len(inputs), answerer))
+            else:
+                columns.append(answerer.predict_proba(inputs)[:, 1])
+        return np.column_stack(columns)
 
 
-def _fit(member: Member, groups: Groups, examples: Examples, rows: Mask) -> _Fitted:
+def _classifier(kind: str) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier
     from sklearn.linear_model import LogisticRegression
+
+    if kind == LINEAR:
+        return LogisticRegression(C=0.03, max_iter=1000)
+    return HistGradientBoostingClassifier(
+        learning_rate=0.08, max_leaf_nodes=15, max_bins=32, l2_regularization=10, early_stopping=False
+    )
+
+
+def _fit(member: Member, groups: Groups, pairs: LabelledPairs, rows: Mask) -> _FittedMember:
     from sklearn.preprocessing import StandardScaler
 
-    inputs, weights = member.inputs(groups), examples.weights
-    scaler, fitted = StandardScaler().fit(inputs[rows]), []
-    for asked, answers in examples.questions:
-        if len(set(answers[own := rows & asked])) < 2:
-            fitted.append(float(answers[own].any()))
-            continue
-        classifier = (
-            LogisticRegression(C=0.03, max_iter=1000)
-            if member.kind == LINEAR
-            else HistGradientBoostingClassifier(
-                learning_rate=0.08, max_leaf_nodes=15, max_bins=32, l2_regularization=10, early_stopping=False
-            )
-        )
-        fitted.append(classifier.fit(scaler.transform(inputs[own]), answers[own], sample_weight=weights[own]))
-    return _Fitted(member, scaler, fitted)
+    inputs = member.inputs(groups)  # (pairs, cues)
+    weights = pairs.weights
+    scaler = StandardScaler().fit(inputs[rows])
+    answerers = []
+    for asked, answers in pairs.questions:
+        taught = rows & asked
+        if len(set(answers[taught])) < 2:
+            answerers.append(float(answers[taught].any()))
+        else:
+            scaled = scaler.transform(inputs[taught])
+            answerers.append(_classifier(member.kind).fit(scaled, answers[taught], sample_weight=weights[taught]))
+    return _FittedMember(member, scaler, answerers)
 
 
 def _decide(chances: Matrix, link: float, conflict: float) -> NDArray[np.int64]:
     """Places in LABELS."""
-    return np.where(chances.prod(1) >= conflict, 2, chances[:, 0] >= link)
+    is_conflict = chances.prod(1) >= conflict
+    is_link = chances[:, 0] >= link
+    return np.where(is_conflict, LABELS.index(CONFLICT), is_link)
 
 
 @dataclass(frozen=True)
@@ -81,7 +91,7 @@ class Head:
     """`tried` has each candidate's mean macro-F1 over the development sets that chose `name`."""
 
     name: str
-    members: list[_Fitted]
+    members: list[_FittedMember]
     thresholds: tuple[float, float]
     tried: dict[str, float]
 
@@ -90,36 +100,41 @@ class Head:
         return {"head": self.name, "link_threshold": self.thresholds[0], "conflict_threshold": self.thresholds[1]}
 
     def predict(self, groups: Groups) -> list[str]:
-        chances = np.mean([own.chances(groups) for own in self.members], axis=0)
+        chances = np.mean([member.chances(groups) for member in self.members], axis=0)
         return [LABELS[place] for place in _decide(chances, *self.thresholds)]
 
 
-def _mean_macro_f1(chances: Matrix, examples: Examples, rows: Mask) -> NDArray[np.float64]:
+def _mean_macro_f1(chances: Matrix, pairs: LabelledPairs, rows: Mask) -> NDArray[np.float64]:
     """For each two thresholds, over the corpora, with each one's own classes."""
-    decided, scores = np.array([_decide(chances, *own) for own in _THRESHOLDS]), []
-    for name in examples.table.loc[rows, "corpus"].unique():
-        of_corpus = (examples.table["corpus"] == name).to_numpy()
-        classes = set(examples.table.loc[of_corpus, "label"])
-        gold = examples.table.loc[rows & of_corpus, "label"].replace(RELATED, INFERENCE).map(LABELS.index).to_numpy(int)
-        cells = 3 * gold + decided[:, rows & of_corpus].clip(max=1 if RELATED in classes else 2)
-        counts = np.array([np.bincount(own, minlength=9) for own in cells]).reshape(-1, 3, 3)
-        scores.append(class_scores(counts, 2 + (CONFLICT in classes))["f1"].mean(1))
+    decided = np.array([_decide(chances, link, conflict) for link, conflict in _THRESHOLDS])  # (thresholds, pairs)
+    labels = pairs.table["label"]
+    scores = []
+    for name in pairs.table.loc[rows, "corpus"].unique():
+        classes = set(labels[pairs.of_corpus(name)])
+        judged = rows & pairs.of_corpus(name)
+        gold = labels[judged].replace(RELATED, INFERENCE).map(LABELS.index).to_numpy(int)  # (judged pairs,)
+        # In a corpus that only tells related from neutral, a conflict counts as a link like any other.
+        predicted = decided[:, judged].clip(max=1 if RELATED in classes else 2)  # (thresholds, judged pairs)
+        counts = np.array([np.bincount(cells, minlength=9) for cells in 3 * gold + predicted])
+        confusions = counts.reshape(-1, 3, 3)  # (thresholds, gold, predicted)
+        scores.append(class_scores(confusions, 3 if CONFLICT in classes else 2)["f1"].mean(1))
     return np.mean(scores, axis=0)
 
 
-def fit_head(candidates: Mapping[str, Sequence[Member]], groups: Groups, examples: Examples, among: Mask) -> Head:
+def fit_head(candidates: Mapping[str, Sequence[Member]], groups: Groups, pairs: LabelledPairs, among: Mask) -> Head:
     """A candidate of several members takes the mean of their chances."""
     held_out = {}
-    for member in dict.fromkeys(own for members in candidates.values() for own in members):
+    for member in dict.fromkeys(member for members in candidates.values() for member in members):
         held_out[member] = np.zeros((len(among), 2))
-        for learnt, answered in examples.choosing_folds(among):
-            held_out[member][answered] = _fit(member, groups, examples, learnt).chances(groups, answered)
-    scores = {
-        name: _mean_macro_f1(np.mean([held_out[own] for own in members], axis=0), examples, among & ~examples.trains)
-        for name, members in candidates.items()
-    }
-    tried = {name: round(float(own.max()), 6) for name, own in scores.items()}
+        for learnt, answered in pairs.choosing_folds(among):
+            held_out[member][answered] = _fit(member, groups, pairs, learnt).chances(groups, answered)
+
+    by_thresholds = {}
+    for name, members in candidates.items():
+        chances = np.mean([held_out[member] for member in members], axis=0)  # (pairs, 2)
+        by_thresholds[name] = _mean_macro_f1(chances, pairs, among & ~pairs.trains)
+    tried = {name: round(float(scores.max()), 6) for name, scores in by_thresholds.items()}
     best = max(tried, key=tried.__getitem__)
-    link, conflict = _THRESHOLDS[scores[best].argmax()]
-    members = [_fit(own, groups, examples, among & examples.trains) for own in candidates[best]]
-    return Head(best, members, (float(link), float(conflict)), tried)
+    link, conflict = _THRESHOLDS[by_thresholds[best].argmax()]
+    fitted = [_fit(member, groups, pairs, among & pairs.trains) for member in candidates[best]]
+    return Head(best, fitted, (float(link), float(conflict)), tried)

@@ -23,6 +23,8 @@ class Inputs:
 
 
 class InputMaker:
+    """Holds the frozen models. Called on pairs, it gives their `Inputs`."""
+
     def __init__(self, model: str, sentence_model: str, device: str) -> None:
         from aries_lib.pretrained.frozen_encoders import SentenceEncoder, load_encoder
 
@@ -33,11 +35,11 @@ class InputMaker:
         self.facts = self.encoders[MODEL].facts | {"sentence_revision": self.embed.facts["revision"]}
 
     def __call__(self, data: RelationData, pairs: pd.DataFrame) -> Inputs:
-        texts = list(pairs["premise"]), list(pairs["conclusion"])
-        blocks = {group: encoder.blocks(*texts) for group, encoder in self.encoders.items()}
-        cues: dict[str, Matrix] = {group: own.scores for group, own in blocks.items()}
+        premises, conclusions = list(pairs["premise"]), list(pairs["conclusion"])
+        blocks = {group: encoder.blocks(premises, conclusions) for group, encoder in self.encoders.items()}
+        cues: dict[str, Matrix] = {group: read.scores for group, read in blocks.items()}
         cues[WORDS] = text_cues(pairs).to_numpy()
         if data.has_positions:
             cues[POSITION] = position_cues(data.documents, pairs).to_numpy()
             cues[NEIGHBOURS] = neighbour_cues(data.documents, pairs, self.embed).to_numpy()
-        return Inputs({group: list(own.states) for group, own in blocks.items()}, cues)
+        return Inputs({group: list(read.states) for group, read in blocks.items()}, cues)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from aries_lib.transfer.examples import Examples, Mask
 from aries_lib.transfer.inputs import Matrix
+from aries_lib.transfer.labelled_pairs import LabelledPairs, Mask
 
 _COMPONENTS = 96
 # For each training pair.
@@ -27,53 +27,58 @@ class Probe:
 
 def _reduced(reducers: Sequence[Any], blocks: Sequence[Matrix]) -> Matrix:
     """Every block gets the same size: ten components' worth."""
-    parts = [
-        own.transform(block) * (10 / max(own.explained_variance_.sum(), 1e-12)) ** 0.5
-        for own, block in zip(reducers, blocks, strict=True)
-    ]
-    return np.hstack([*parts, np.ones((len(parts[0]), 1), dtype=np.float32)])
+    parts = []  # each (pairs, components)
+    for reducer, block in zip(reducers, blocks, strict=True):
+        variance = max(reducer.explained_variance_.sum(), 1e-12)
+        parts.append(reducer.transform(block) * (10 / variance) ** 0.5)
+    bias = np.ones((len(parts[0]), 1), dtype=np.float32)
+    return np.hstack([*parts, bias])
 
 
 def _ridges(inputs: Matrix, answers: Mask, weights: Matrix, rows: Mask) -> Matrix:
     """A column of weights for each penalty, from one decomposition. The last input is the bias, with no penalty."""
     if not rows.any():
         return np.zeros((inputs.shape[1], len(_PENALTIES)))
-    share = weights[rows] / weights[rows].sum()
-    means, rate = share @ inputs[rows, :-1], share @ answers[rows]
-    centred = ((inputs[rows, :-1] - means) * share[:, None] ** 0.5).astype(np.float32)
-    values, vectors = np.linalg.eigh(centred.T @ centred)
-    along = vectors.T @ (centred.T @ ((answers[rows] - rate) * share**0.5))
-    slopes = vectors @ (along[:, None] / (values[:, None] + _PENALTIES))
+    share = weights[rows] / weights[rows].sum()  # (rows,)
+    means = share @ inputs[rows, :-1]  # (inputs,)
+    rate = share @ answers[rows]
+    centred = ((inputs[rows, :-1] - means) * share[:, None] ** 0.5).astype(np.float32)  # (rows, inputs)
+    centred_answers = (answers[rows] - rate) * share**0.5  # (rows,)
+    eigenvalues, eigenvectors = np.linalg.eigh(centred.T @ centred)
+    along = eigenvectors.T @ (centred.T @ centred_answers)  # (inputs,)
+    slopes = eigenvectors @ (along[:, None] / (eigenvalues[:, None] + _PENALTIES))  # (inputs, penalties)
     return np.vstack([slopes, rate - means @ slopes])
 
 
-def fit_probe(blocks: Sequence[Matrix], examples: Examples) -> tuple[Probe, Matrix]:
-    """The probe, and a score for every example from a probe that did not learn from it."""
+def fit_probe(blocks: Sequence[Matrix], pairs: LabelledPairs) -> tuple[Probe, Matrix]:
+    """The probe, and the (pairs, questions) scores, each from a probe that did not learn from its pair."""
     from sklearn.decomposition import PCA
 
-    trains, weights = examples.trains, examples.weights
-    reducers = [
-        PCA(min(_COMPONENTS, *own[trains].shape), svd_solver="covariance_eigh").fit(own[trains]) for own in blocks
-    ]
-    inputs = _reduced(reducers, blocks)
+    trains, weights = pairs.trains, pairs.weights
+    reducers = []
+    for block in blocks:
+        learnt_from = block[trains]  # (training pairs, width)
+        reducers.append(PCA(min(_COMPONENTS, *learnt_from.shape), svd_solver="covariance_eigh").fit(learnt_from))
+    inputs = _reduced(reducers, blocks)  # (pairs, components of all blocks + 1)
+
     columns, held_out = [], []
-    for asked, answers in examples.questions:
+    for asked, answers in pairs.questions:
         scores = np.zeros((len(inputs), len(_PENALTIES)))
-        for learnt, answered in examples.stacking_folds():
+        for learnt, answered in pairs.stacking_folds():
             scores[answered] = inputs[answered] @ _ridges(inputs, answers, weights, learnt & asked)
-        best = _best_penalty(scores, answers, asked & ~trains, examples)
+        best = _best_penalty(scores, answers, asked & ~trains, pairs)
         columns.append(_ridges(inputs, answers, weights, trains & asked)[:, best])
         held_out.append(scores[:, best])
     return Probe(reducers, np.column_stack(columns)), np.column_stack(held_out)
 
 
-def _best_penalty(scores: Matrix, answers: Mask, rows: Mask, examples: Examples) -> int:
+def _best_penalty(scores: Matrix, answers: Mask, rows: Mask, pairs: LabelledPairs) -> int:
     """By the area under the ROC curve within each corpus, which no corpus's own rate of links moves."""
     from sklearn.metrics import roc_auc_score
 
     areas = np.zeros(len(_PENALTIES))
-    for name in examples.table["corpus"].unique():
-        own = rows & (examples.table["corpus"] == name).to_numpy()
-        if len(set(answers[own])) == 2:
-            areas += [roc_auc_score(answers[own], column) for column in scores[own].T]
+    for name in pairs.table["corpus"].unique():
+        judged = rows & pairs.of_corpus(name)
+        if len(set(answers[judged])) == 2:
+            areas += [roc_auc_score(answers[judged], column) for column in scores[judged].T]
     return int(areas.argmax())

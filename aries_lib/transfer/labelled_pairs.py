@@ -1,6 +1,5 @@
 """The training corpora's labelled pairs, and which of them judge a choice."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +16,7 @@ _DOCUMENT_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class LabelledPairs:
     """`table` has a row for each training and development pair, with its corpus, document, split and label.
 
     With `for_unseen`, every choice is judged on a corpus that the candidate has not learnt from.
@@ -33,8 +32,9 @@ class Examples:
     @property
     def weights(self) -> NDArray[np.float64]:
         """Every corpus counts the same."""
-        own = 1 / self.table.groupby(["corpus", "split"])["label"].transform("size").to_numpy(float)
-        return own / own[self.trains].mean()
+        sizes = self.table.groupby(["corpus", "split"])["label"].transform("size").to_numpy(float)
+        shares = 1 / sizes
+        return shares / shares[self.trains].mean()
 
     @property
     def questions(self) -> list[tuple[Mask, Mask]]:
@@ -45,20 +45,33 @@ class Examples:
             (np.isin(labels, [INFERENCE, CONFLICT]), labels == CONFLICT),
         ]
 
-    def _by_corpus(self, among: Mask) -> Sequence[Mask]:
-        corpora = self.table["corpus"].to_numpy()
-        names = dict.fromkeys(corpora[among])
-        return [corpora == name for name in names] if self.for_unseen and len(names) > 1 else []
+    def of_corpus(self, name: str) -> Mask:
+        return (self.table["corpus"] == name).to_numpy()
+
+    def _corpora_to_leave_out(self, among: Mask) -> list[Mask]:
+        """There are none unless the choices are for an unseen corpus, and `among` spans several."""
+        names = self.table.loc[among, "corpus"].unique()
+        if not self.for_unseen or len(names) < 2:
+            return []
+        return [self.of_corpus(name) for name in names]
 
     def stacking_folds(self) -> list[Fold]:
         """Every pair is answered once, by a model that has met neither it nor its document."""
-        if corpora := self._by_corpus(self.trains):
-            return [(self.trains & ~own, own) for own in corpora]
-        numbers = np.array([draw("fold", name) % _DOCUMENT_FOLDS for name in self.table["document"]])
-        folds = [(self.trains & (numbers != own), self.trains & (numbers == own)) for own in range(_DOCUMENT_FOLDS)]
-        return [*(fold for fold in folds if fold[1].any()), (self.trains, ~self.trains)]
+        trains = self.trains
+        if corpora := self._corpora_to_leave_out(trains):
+            return [(trains & ~left_out, left_out) for left_out in corpora]
+        fold_numbers = np.array([draw("fold", name) % _DOCUMENT_FOLDS for name in self.table["document"]])
+        folds = []
+        for number in range(_DOCUMENT_FOLDS):
+            answered = trains & (fold_numbers == number)
+            if answered.any():
+                folds.append((trains & ~answered, answered))
+        return [*folds, (trains, ~trains)]
 
     def choosing_folds(self, among: Mask) -> list[Fold]:
         """Every development pair `among` these is answered once."""
-        train, dev = among & self.trains, among & ~self.trains
-        return [(train & ~own, dev & own) for own in self._by_corpus(among)] or [(train, dev)]
+        train = among & self.trains
+        dev = among & ~self.trains
+        if corpora := self._corpora_to_leave_out(among):
+            return [(train & ~left_out, dev & left_out) for left_out in corpora]
+        return [(train, dev)]
