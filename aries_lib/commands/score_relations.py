@@ -5,7 +5,6 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice, repeat
 from pathlib import Path
@@ -22,7 +21,7 @@ from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.experiment.folders import published_folder, runs_folder
 from aries_lib.io.label_mapping import check_labels, first_places, relation_mapping
 from aries_lib.io.spreadsheet import unguard
-from aries_lib.io.table_formats import Columns, NumberedCells, StrayQuoteError, delimited_rows
+from aries_lib.io.table_formats import Columns, NoHeaderError, NumberedCells, StrayQuoteError, delimited_rows
 from aries_lib.io.tables import _rows, named, read_columns, read_header, repeated_id, rows_by_id, split_names
 from aries_lib.labels import IGNORE, LABELS, RELATED, SYNONYMS
 from aries_lib.metrics import Evaluation, interval, paired_test
@@ -37,6 +36,7 @@ from aries_lib.relations.splits import PERCENT, SPLIT_KINDS
 from aries_lib.study import load_records
 from aries_lib.study.external import add_predictions, gold_file_name
 
+_GOLD_COLUMNS = named("id", "label")
 # An export that has gained one of these columns still has its gold labels under `label`.
 _PROMISED_COLUMNS = ("predicted", "prediction")
 # Such a column is meant for predictions, whatever it holds.
@@ -53,7 +53,7 @@ _MOST_TEST_PAIRS = 20_000
 
 @dataclass(frozen=True)
 class _Gold:
-    """`rows` has each id's place in the lists. `lines` and `columns` are empty if the source is not a table."""
+    """`rows` has each id's place in the lists. `lines` is empty if the source is not a table."""
 
     source: str
     rows: dict[str, int]
@@ -61,7 +61,6 @@ class _Gold:
     documents: list[str]
     splits: list[str]
     lines: list[int] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)
 
     def place(self, row: int) -> str:
         return f"{self.source}, line {self.lines[row]}" if self.lines else self.source
@@ -165,8 +164,7 @@ def _read_gold(source: str, faults: list[str]) -> _Gold:
         pairs = load_pairs(source).pairs
         rows = {name: row for row, name in enumerate(pairs["id"])}
         return _Gold(source, rows, list(pairs["label"]), list(pairs["document"]), list(pairs["split"]))
-    required = named("id", "label")
-    lines, (ids, cells, documents, splits) = read_columns(path, required, named("document", "split"))
+    lines, (ids, cells, documents, splits) = read_columns(path, _GOLD_COLUMNS, named("document", "split"))
     return _Gold(
         source=source,
         rows=rows_by_id(path, lines, ids),
@@ -174,16 +172,16 @@ def _read_gold(source: str, faults: list[str]) -> _Gold:
         documents=documents if documents[0] else ids,  # without the column, each pair is a document
         splits=split_names(path, lines, splits),
         lines=lines,
-        columns=read_header(path, required),
     )
 
 
 def _read_answers(gold: _Gold, path: Path, column: str | None, faults: list[str]) -> _Answers:
-    required = _header_columns(path, column)
-    header = read_header(path, required)
+    if column is not None:
+        column = column.strip().lower()
+    required, header = _find_header(path, column)
     if column is None:
         column = _choose_column(gold, path, required, header)
-    elif (column := column.strip().lower()) not in header:
+    elif column not in header:
         raise AriesError(f"{path}: {unknown_choice('column', column, filter(None, header))}")
 
     lines, (ids, cells) = read_columns(path, {"id": ("id",), "label": (column,)}, {})
@@ -220,13 +218,13 @@ def _meanings(path: Path, lines: Sequence[int], cells: Sequence[str], faults: li
 # Which column holds the predictions
 
 
-def _header_columns(path: Path, column: str | None) -> Columns:
-    """What tells the header from a title above it: `id` and a usual name for labels, or else `id` alone."""
-    usual = {"id": ("id",), "label": (column.strip().lower(),) if column else ("label", *_PREDICTION_COLUMNS)}
-    with suppress(AriesError):
-        read_header(path, usual)
-        return usual
-    return named("id")
+def _find_header(path: Path, column: str | None) -> tuple[Columns, list[str]]:
+    """The columns that tell the header from a title above it, and its names. A usual name for labels tells best."""
+    usual = {"id": ("id",), "label": (column,) if column else ("label", *_PREDICTION_COLUMNS)}
+    try:
+        return usual, read_header(path, usual)
+    except NoHeaderError:
+        return named("id"), read_header(path, named("id"))
 
 
 def _choose_column(gold: _Gold, path: Path, required: Columns, header: Sequence[str]) -> str:
@@ -298,7 +296,8 @@ def _several_columns(path: Path, columns: Sequence[str], reason: str) -> AriesEr
 
 def _check_perfect_answers(gold: _Gold, answers: _Answers, pairs: int, *, is_added: bool) -> None:
     """Where `label` repeats the gold labels, it is more likely an export's own column than a perfect system."""
-    if new_columns := [name for name in answers.other_columns if name and name not in (*_NEVER_LABELS, *gold.columns)]:
+    gold_columns = read_header(Path(gold.source), _GOLD_COLUMNS) if gold.lines else []
+    if new_columns := [name for name in answers.other_columns if name and name not in (*_NEVER_LABELS, *gold_columns)]:
         reason = "may each be meant, and 'label' only repeats the gold labels"
         raise _several_columns(answers.path, ["label", *new_columns], reason)
     finding = f"Every label in the column 'label' of {answers.path} is the gold one, so it may be a copy of the gold."
