@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from aries_lib.errors import AriesError
+from aries_lib.io.reading import read_text
 from aries_lib.io.spreadsheet import guard
 from aries_lib.io.tables import named, read_columns, read_header
 
@@ -189,3 +190,10 @@ RUSSIAN = "Поезда ходят слишком редко, и люди опа
 def test_the_encoding_is_told_from_the_whole_file(tmp_path, text, encoding, plain_rows):
     content = "id;label\n" + "The trains are late;support\n" * plain_rows + f"{text};attack\n"
     assert cells_of(write(tmp_path / "t.csv", content.encode(encoding)))[-1] == [text, "attack"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("", "utf-8"), ("火车太少", "utf-16"), ("We meet at the café", "cp1252")]
+)
+def test_a_text_without_a_line_end_is_read(tmp_path, text, encoding):
+    assert read_text(write(tmp_path / "t.txt", text.encode(encoding))) == text

@@ -1,5 +1,6 @@
 """Reading files as people save them."""
 
+import codecs
 import hashlib
 import io
 import json
@@ -16,6 +17,7 @@ from aries_lib.errors import AriesError
 
 BYTE_ORDER_MARK = "\ufeff"
 MAX_FILE_BYTES = 2**30
+_BLOCK_BYTES = 2**20
 # What editors and spreadsheets save. With DOS's code pages among them, chardet misreads curly quotes in English.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -30,51 +32,59 @@ _CONTROL_BYTES = bytes([*range(1, 9), *range(14, 32)])
 
 def read_text(path: Path, *, keep_mark: bool = False) -> str:
     """Leaves line ends as they are. `keep_mark` keeps a UTF-8 byte-order mark, which offsets may count."""
-    content = _read_bytes(path)
-    text = content.decode(_encoding(path, content))
+    encoding = _encoding(path)
+    text = path.read_bytes().decode(encoding)
     return text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
 
 
 def open_text(path: Path) -> TextIO:
-    """For a file too large to keep: it has no byte-order mark, and every line ends in a line feed."""
-    encoding = _encoding(path, _read_bytes(path))
+    """For a file too large to hold: it has no byte-order mark, and every line ends in a line feed."""
+    encoding = _encoding(path)
     return path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding)
 
 
-def _read_bytes(path: Path) -> bytes:
+def _encoding(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise AriesError(f"{path} has over {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
-        return path.read_bytes()
+        evidence = _telling_lines(path)
     except OSError as error:
         raise AriesError(f"{path}: {error.strerror}. Check that the file is there and readable.") from None
-
-
-def _encoding(path: Path, content: bytes) -> str:
-    evidence = _telling_lines(content)
-    detected = chardet.detect(
+    encoding = chardet.detect(
         evidence, max_bytes=len(evidence), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
-    )
-    encoding = detected["encoding"]
-    try:
-        if encoding and "\0" not in evidence.decode(encoding):
-            return "utf-8" if encoding == "utf-8-sig" else encoding
-    except UnicodeDecodeError:
-        pass
-    raise AriesError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
+    )["encoding"]
+    if not encoding or not _is_text(evidence, encoding):
+        raise AriesError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
+    return "utf-8" if encoding == "utf-8-sig" else encoding
 
 
-def _telling_lines(content: bytes) -> bytes:
+def _telling_lines(path: Path) -> bytes:
     """The opening, and every later line that is not plain ASCII.
 
     chardet weighs the letters of the first 16 kB only, however much it is given. So a long table whose only Russian
     is in its last row would be misread if the plain rows stayed in.
     """
-    if b"\0" in content:  # UTF-16, whose lines cannot be told apart yet
-        return content
-    lines = io.BytesIO(content)
-    telling = b"".join([*lines.readlines(_OPENING_BYTES), *filterfalse(bytes.isascii, lines), b"\n"])
-    return telling.translate(None, delete=_CONTROL_BYTES)
+    evidence = io.BytesIO()
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES) + file.readline():
+            # UTF-16's lines cannot be told apart yet.
+            if b"\0" in block or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                file.seek(0)
+                return file.read()
+            lines = io.BytesIO(block)
+            opening = [] if evidence.tell() else lines.readlines(_OPENING_BYTES)
+            telling = b"".join([*opening, *filterfalse(bytes.isascii, lines)])
+            evidence.write(telling.translate(None, delete=_CONTROL_BYTES))
+    evidence.write(b"\n")  # or a last accented letter would pass for UTF-8 that was cut short
+    return evidence.getvalue()
+
+
+def _is_text(content: bytes, encoding: str) -> bool:
+    blocks = (content[start : start + _BLOCK_BYTES] for start in range(0, len(content), _BLOCK_BYTES))
+    try:
+        return not any("\0" in text for text in codecs.iterdecode(blocks, encoding))
+    except UnicodeError:
+        return False
 
 
 def saved_forms(text: str) -> list[str]:

@@ -50,8 +50,12 @@ def linked_pairs(documents: Sequence[Document]) -> tuple[list[Pair], list[Pair]]
             labels[link.premise, link.conclusion].add(link.label)
         for link in document.links:
             pair = _pair(document, index[link.premise], index[link.conclusion], link.label, link.split)
-            ambiguous = len(labels[link.premise, link.conclusion]) > 1
-            (left_out if ambiguous else kept).append(replace(pair, id=link.id) if link.id else pair)
+            if link.id:
+                pair = replace(pair, id=link.id)
+            if len(labels[link.premise, link.conclusion]) > 1:
+                left_out.append(pair)
+            else:
+                kept.append(pair)
     return kept, left_out
 
 

@@ -22,6 +22,6 @@ def read_marked_text(path: Path) -> list[Document]:
         for match in _UNIT.finditer(marked):
             start = len(_UNIT.sub(r"\3", marked[: match.start()]))
             units.append(Unit(match[2], match[3], ((start, start + len(match[3])),), _KINDS[match[1]]))
-        parsed = [Link(link[0], link[2], _LABELS[link[1]]) for link in links]
+        parsed = [Link(premise, conclusion, _LABELS[sign]) for premise, sign, conclusion in map(tuple, links)]
         documents.append(build_document(name, _UNIT.sub(r"\3", marked), units, parsed))
     return documents
