@@ -95,10 +95,3 @@ def check_labels(
     )
     message = "\n".join(lines) + f" Use one of: {', '.join(known)}. {remedy}"
     raise UnknownLabelsError(message, list(unknown.values()), list(known), kind)
-
-
-def unknown_label(place: str, kind: str, given: str, known: Collection[str]) -> AriesError:
-    return AriesError(
-        f"{place}: unknown {kind} {given[:60]!r}. Use one of: {', '.join(known)}. Or say what it means in a "
-        f"{FILE_NAME} in the corpus's folder, with a line such as 'pro: inference'."
-    )
