@@ -18,7 +18,6 @@ MOST_RESAMPLED = 5000
 AnyEvaluation = Evaluation | SpanEvaluation | LinkEvaluation
 # One system's evaluations on one or more test sets, with one or more seeds on each.
 SystemEvaluations = Sequence[AnyEvaluation]
-System = SystemEvaluations
 # A score, and its value in each resample.
 _Resampled = tuple[float, Floats]
 

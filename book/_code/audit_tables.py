@@ -1,7 +1,7 @@
 """The audit: what each change to the protocol does to a score."""
 
 from aries_lib.audit.settings import AUDIT, SINGLE_CHANGES, TFIDF, WAY
-from aries_lib.metrics.intervals import Estimate, System, difference, interval, metric_difference
+from aries_lib.metrics.intervals import Estimate, SystemEvaluations, difference, interval, metric_difference
 from aries_lib.views import PLAIN
 from book._code.board import Board, whole_mean
 from book._code.markup import Cell, Paragraph, Row, Table, estimate_cell, percent
@@ -62,7 +62,7 @@ def summaries_table(board: Board) -> Table:
     return Table(caption, ["", *SUMMARIES.values()], rows, name="four-summaries")
 
 
-def summary_gap(evaluations: System, name: str) -> Paragraph:
+def summary_gap(evaluations: SystemEvaluations, name: str) -> Paragraph:
     if not evaluations:
         return Paragraph(f"{name} was not run on every corpus.")
     macro, weighted = (

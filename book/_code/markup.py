@@ -10,7 +10,7 @@ from html import escape
 from matplotlib.figure import Figure
 
 from aries_lib.io.reading import BYTE_ORDER_MARK
-from aries_lib.metrics.intervals import System, interval
+from aries_lib.metrics.intervals import SystemEvaluations, interval
 from book._code.exports import as_csv, as_latex
 
 NOT_RUN, NOT_GIVEN, NOT_APPLICABLE = "not run", "not given", "n/a"
@@ -44,7 +44,7 @@ class Cell:
 Row = Sequence[Cell | str]
 
 
-def estimate_cell(evaluations: System, metric: str | None = None, mark: str = "") -> Cell:
+def estimate_cell(evaluations: SystemEvaluations, metric: str | None = None, mark: str = "") -> Cell:
     """A score over its interval."""
     if not evaluations:
         return Cell(NOT_RUN)

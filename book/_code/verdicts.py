@@ -7,7 +7,7 @@ from typing import Literal
 
 from aries_lib.metrics import Evaluation
 from aries_lib.metrics.evaluation import Subset
-from aries_lib.metrics.intervals import Estimate, System, difference
+from aries_lib.metrics.intervals import Estimate, SystemEvaluations, difference
 from aries_lib.names import short_name
 from aries_lib.relations.settings import BASELINE
 from book._code.board import Board, SystemKey
@@ -66,7 +66,9 @@ def gap_cell(gap: Estimate | None, scale: float = 100) -> Cell:
     return Cell(signed(scale * gap.value), _interval(gap, scale))
 
 
-def plain_comparison(first: System, second: System, ours: str, theirs: str, *, seeded: bool = False) -> Paragraph:
+def plain_comparison(
+    first: SystemEvaluations, second: SystemEvaluations, ours: str, theirs: str, *, seeded: bool = False
+) -> Paragraph:
     """For systems that no seed moves. If one is `seeded`, the spread between its seeds is taken as unknown."""
     if not (first and second):
         return Paragraph(f"{ours} and {theirs} were not both run on every corpus.")
