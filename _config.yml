@@ -18,7 +18,7 @@ sphinx:
   config:
     # Named here to leave out sphinx_thebe, whose script throws an error on every page.
     extensions:
-      - book._code.mathml
+      - book._code.extension
       - jupyter_book
       - myst_nb
       - sphinx_book_theme
@@ -39,5 +39,6 @@ sphinx:
     myst_heading_anchors: 3
     # The only mode in which prose can hold a computed number.
     nb_execution_mode: inline
+    nb_eval_name_regex: '^[a-z_]\w*(\.\w+)?$'  # a variable, or one of its attributes
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true

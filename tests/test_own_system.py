@@ -17,9 +17,10 @@ from aries_lib.figures import results_table
 from aries_lib.metrics import interval
 from aries_lib.relations import load_pairs
 from aries_lib.study import evaluate_system, load_records
-from book._code.leaderboard import leaderboard
+from book._code.leaderboard import leaderboard, ranked_records
 from book._code.markup import Table
-from book._code.pages import TFIDF, ranked_records, study_board
+from book._code.relations import TFIDF
+from book._code.results import relations_board
 
 GOLD = "id,label,split\n001,inference,test\n1,conflict,test\nNA,neutral,test\nd,neutral,dev\n"
 TOWN = load_pairs("sample-town")
@@ -274,7 +275,7 @@ def test_each_protocol_has_its_own_entry_and_its_own_name_in_the_results(tmp_pat
 
 def test_a_published_systems_own_predictions_tie_with_it_and_only_like_data_is_ranked_together(tmp_path):
     real_documents("mtc")
-    test, (published,) = load_pairs("mtc").part("test"), study_board().cell(TFIDF, "mtc", "mtc")
+    test, (published,) = load_pairs("mtc").part("test"), relations_board().measure(TFIDF, "mtc").evaluations
     names = {label[0]: label for label in published.classes}
     predicted = saved(tmp_path / "p.csv", test.assign(label=[names[letter] for letter in published.predicted]))
     scores = score(saved(tmp_path / "g.csv", test.iloc[::-1]), predicted, "--against", "tfidf", "--add", "<b>mine")

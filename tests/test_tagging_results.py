@@ -9,18 +9,18 @@ from seqeval.metrics import f1_score
 from aries_lib.components import load_tagged
 from aries_lib.components.data import evaluate_tags
 from aries_lib.components.nudging import nudged_tags
-from aries_lib.corpora.registry import ARGUMENT_CORPORA, SIZES
+from aries_lib.corpora.registry import SIZES
 from aries_lib.corpora.tagged import is_tagged_missing
 from aries_lib.io.reading import read_json
 from aries_lib.metrics.spans import span_tags
-from aries_lib.study import load_tagging_records
-from book._code.pages import tagging_board
-from book._code.span_pictures import QUOTE, marked
-from book._code.tagging_board import LADDER, TaggingBoard
-from book._code.tagging_findings import findings_table, reversal_counts
-from book._code.tagging_tables import finetuning_choice_table
+from book._code.board import Board
+from book._code.components import findings_table, finetuning_choice_table
+from book._code.papers import JOSHI_CORPORA
+from book._code.results import book_records, components_board
+from book._code.spans import QUOTE_FILE, reversal_counts, sharpest_reversal, words_and_tags
+from book._code.taggers import LADDER, best_by_corpus, best_overall
 
-BOARD = tagging_board()
+BOARD = components_board()
 TOWN = load_tagged("sample-town", "full")
 NOISE = "cannot be told from noise"
 
@@ -31,35 +31,39 @@ def real(name):
     return load_tagged(name)
 
 
-@pytest.mark.parametrize("name", ARGUMENT_CORPORA)
+@pytest.mark.parametrize("name", JOSHI_CORPORA)
 def test_published_spans_give_the_published_score_under_seqeval(name):
     data = real(name)
     gold = [tag for passage in data.test for tag in passage.tags]
-    record = BOARD.runs(BOARD.best("stl", name), name)[0]
+    record = best_by_corpus(BOARD, "stl")[name].records[0]
     assert record.data[name] == data.fingerprint
-    own = record.evaluation(name)
-    assert own.scores["span_f1"] == pytest.approx(f1_score([gold], [span_tags(own.spans(), len(gold))]), abs=1e-6)
+    evaluation = record.evaluation(name)
+    expected = f1_score([gold], [span_tags(evaluation.spans(), len(gold))])
+    assert evaluation.scores["span_f1"] == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_fine_tuned_tagger_has_the_settings_that_did_best_on_development_data():
-    records = load_tagging_records()
+    records = book_records("components")
     _, *rows = finetuning_choice_table(records, BOARD).rows
-    best = max(rows, key=lambda row: int(row[-1].text))[0].text
-    chosen = {own.parameters.settings for own in records if own.parameters.variant == best}
-    assert chosen == {own.parameters.settings for own in BOARD.records if own.parameters.task == "finetune"}
+    best_variant = max(rows, key=lambda row: int(row[-1].text))[0].text
+    chosen = {record.parameters.settings for record in records if record.parameters.variant == best_variant}
+    assert chosen == {record.parameters.settings for record in BOARD.records if record.parameters.task == "finetune"}
 
 
 def test_the_quoted_review_is_the_corpuss_own():
-    quote = read_json(QUOTE)
-    words, tags = marked(quote["text"])
-    whole = [two for own in real(quote["corpus"]).test for two in zip(own.words, own.tags, strict=True)]
-    assert whole[quote["start"] :][: len(words)] == list(zip(words, tags, strict=True))
+    quote = read_json(QUOTE_FILE)
+    words, tags = words_and_tags(quote["text"])
+    passages = real(quote["corpus"]).test
+    quoted = slice(quote["start"], quote["start"] + len(words))
+    assert [word for passage in passages for word in passage.words][quoted] == words
+    assert [tag for passage in passages for tag in passage.tags][quoted] == tags
 
 
 def board_of(spoilt):
     """A whole grid on the sample. `spoilt(task, rung, subset)` is the share of its spans that a system gets wrong."""
-    template, records = next(own for own in BOARD.records if own.evaluations), []
+    template = next(record for record in BOARD.records if record.evaluations)
     data = replace(TOWN, dev=TOWN.train, test=TOWN.train)
+    records = []
     for task, rung in product(["stl", "mtl"], LADDER):
         evaluations = [
             evaluate_tags(data, subset, nudged_tags(data.train, spoilt(task, rung, subset), 1, 0))
@@ -76,21 +80,24 @@ def board_of(spoilt):
             }
             parameters = template.parameters.model_copy(update=changes)
             records.append(template.model_copy(update={"parameters": parameters, "evaluations": evaluations}))
-    return TaggingBoard(records, "cpu")
+    return Board("components", "cpu", records)
 
 
 def test_each_finding_follows_the_records():
     def verdicts(board):
-        return [row[-1] for row in findings_table(board).rows]
+        return [row[-1].text for row in findings_table(board).rows]
 
     agreeing = board_of(lambda task, rung, _: 0.75 if (task, rung) == ("stl", LADDER[-1]) else 1.0)
     assert verdicts(agreeing) == ["holds"] * 6
     contrary = board_of(lambda task, rung, _: 0.3 if task == "stl" else 0.0)
     assert verdicts(contrary) == ["holds", NOISE, "fails", "fails", "fails", "fails"]
-    assert reversal_counts(contrary.points()) == (4 * 15, 0, 0)
-    assert set(verdicts(TaggingBoard([], "cpu", ARGUMENT_CORPORA))) == {"not run"}
+    assert vars(reversal_counts(contrary)) == {"contests": str(4 * 15), "reversed": "0", "clear": "0"}
+    nearest = sharpest_reversal(contrary)
+    assert (nearest.kind, nearest.outcome) == ("nearest thing to a reversal", "does not lose")
+    assert set(verdicts(Board("components", "cpu", [], JOSHI_CORPORA))) == {"not run"}
 
 
 def test_the_best_rung_is_chosen_on_development_data():
     board = board_of(lambda _, rung, subset: 0.0 if (rung == "chars") == (subset == "dev") else 1.0)
-    assert (board.best("stl", TOWN.name).model, board.best_mean("stl")) == ("chars", 0)
+    best = best_overall(board, "stl")
+    assert (best.system.model, best.mean()) == ("chars", 0)

@@ -6,64 +6,86 @@ from sklearn.metrics import f1_score
 
 from aries_lib.audit import condition_pairs
 from aries_lib.audit.whole import whole_documents
-from aries_lib.metrics import interval
 from aries_lib.relations.data import build_pairs
 from aries_lib.relations.structures import window_pairs
-from aries_lib.study import load_trial_records
-from book._code import audit_tables, structure_tables, transfer_tables
-from book._code.pages import trial_board
-from book._code.trial_board import TrialBoard
+from book._code import audit, index, results, transfer
+from book._code.not_run import NotRunNotice
 
-BOARD, RECORDS = trial_board(), load_trial_records()
+AUDITS, STRUCTURES, TRANSFERS = results.audit_board(), results.structure_board(), results.transfer_board()
+PUBLISHED = [*results.book_records("audit"), *results.book_records("transfer")]
 
 
 def letters(pairs):
     return [label[0] for label in pairs["label"]]
 
 
+def are_links(label_letters):
+    return [letter != "n" for letter in label_letters]
+
+
 @pytest.mark.parametrize("name", ["mtc", "abstrct"])
 def test_published_predictions_give_the_published_scores_on_todays_pairs(name):
     data = build_pairs(name, real_documents(name))
-    audit = BOARD.lines("audit")[0].runs(name)[0]
-    for trial in audit.trials:
-        gold, (own,) = letters(condition_pairs(data, trial.name, audit.parameters.settings).test), trial.evaluations
-        assert own.scores["macro_f1"] == pytest.approx(f1_score(gold, list(own.predicted), average="macro"), abs=1e-6)
-    for line in BOARD.transfer_pair():
-        (own,) = line.cell(name)
-        theirs = f1_score(letters(data.part("test")), list(own.predicted), average="macro")
-        assert own.scores["macro_f1"] == pytest.approx(theirs, abs=1e-6)
+    (record,) = AUDITS.runs(AUDITS.systems("audit")[0], name)
+    for trial in record.trials:
+        gold = letters(condition_pairs(data, trial.name, record.parameters.settings).test)
+        (evaluation,) = trial.evaluations
+        expected = f1_score(gold, list(evaluation.predicted), average="macro")
+        assert AUDITS.measure(AUDITS.systems("audit")[0], name, trial=trial.name).mean() == pytest.approx(
+            expected, abs=1e-6
+        )
+    for system in transfer.main_pair(TRANSFERS):
+        (evaluation,) = TRANSFERS.measure(system, name).evaluations
+        expected = f1_score(letters(data.part("test")), list(evaluation.predicted), average="macro")
+        assert evaluation.scores["macro_f1"] == pytest.approx(expected, abs=1e-6)
 
-    line = BOARD.lines("structure")[0]
-    gold = [letter != "n" for letter in letters(window_pairs(whole_documents(data, "test", 2000)))]
-    (own,) = line.cell(name, subset="whole")
-    missed = own.beyond
-    theirs = f1_score(gold + [True] * missed, [letter != "n" for letter in own.predicted] + [False] * missed)
-    assert own.scores["link_f1"] == pytest.approx(theirs, abs=1e-6)
+    linker = STRUCTURES.systems("structure")[0]
+    (evaluation,) = STRUCTURES.measure(linker, name, subset="whole").evaluations
+    gold = are_links(letters(window_pairs(whole_documents(data, "test", 2000))))
+    missed = evaluation.beyond
+    expected = f1_score(gold + [True] * missed, are_links(evaluation.predicted) + [False] * missed)
+    assert evaluation.scores["link_f1"] == pytest.approx(expected, abs=1e-6)
 
-    (sampled,) = line.cell(name, "benchmark")
-    theirs = f1_score([one != "n" for one in letters(data.part("test"))], [one != "n" for one in sampled.predicted])
-    assert interval([structure_tables._as_links(sampled)]).value == pytest.approx(theirs)
+    on_pairs = STRUCTURES.measure(linker, name, trial="benchmark")
+    expected = f1_score(are_links(letters(data.part("test"))), are_links(on_pairs.evaluations[0].predicted))
+    assert on_pairs.converted(audit.as_links).estimate().value == pytest.approx(expected)
 
 
 def test_the_system_that_meets_mtc2_is_the_one_that_development_pairs_chose():
-    best = max(BOARD.lines("pooled"), key=transfer_tables.development_score)
-    ((chosen,), (last,)) = best.records, BOARD.lines("pooled", "unseen")[0].records
+    best = max(TRANSFERS.systems("pooled"), key=lambda system: transfer.development_score(TRANSFERS, system))
+    (chosen,) = TRANSFERS.runs(best, "mtc")
+    (last,) = results.transfer_board(results.UNSEEN).records
     assert (last.parameters.model, last.parameters.settings) == (best.model, chosen.parameters.settings)
     assert last.trial().chosen == chosen.trial().chosen
-    assert last.finished > max(own.finished for own in BOARD.transfer_pair()[1].records)
+    _, left_out = transfer.main_pair(TRANSFERS)
+    assert last.finished > max(record.finished for record in TRANSFERS.measure(left_out).records)
 
 
-def test_a_run_on_other_corpora_does_not_pass_for_the_profiles():
-    (record,) = BOARD.lines("pooled")[0].records
-    other = record.model_copy(update={"parameters": record.parameters.model_copy(update={"train": "mtc,cdcp"})})
-    assert [TrialBoard([own], "cpu").lines("pooled")[0].is_whole for own in (record, other)] == [True, False]
+@pytest.mark.parametrize("task", ["pooled", "left-out"])
+def test_a_run_on_other_corpora_does_not_pass_for_the_profiles(monkeypatch, task):
+    system = TRANSFERS.systems(task)[0]
+    (record,) = TRANSFERS.runs(system, "aaec")
+
+    def counts(train):
+        parameters = record.parameters.model_copy(update={"train": train})
+        monkeypatch.setattr(results, "book_records", lambda _: [record.model_copy(update={"parameters": parameters})])
+        return results.transfer_board().measure(system, "aaec").is_whole
+
+    assert counts(record.parameters.train)
+    assert not counts("mtc,cdcp")
+    assert not counts(record.parameters.train.replace("mtc", "mine"))
 
 
-def test_nothing_is_concluded_from_part_of_the_corpora():
-    board = TrialBoard([own for own in RECORDS if own.parameters.tests != ("mtc",)], "cpu")
-    assert transfer_tables.mean_score(board.main("left-out")) is None
-    assert "not run" in audit_tables.clear_changes(board).text
-    assert transfer_tables.development_score(board.main("left-out")) is None
-    assert "not both run" in audit_tables.size_gap(board, "nli-deberta-v3-base", "nli-deberta-v3-xsmall").text
-    assert "No reader" in audit_tables.unexplained(board).text
-    assert "not run" in structure_tables.benchmark_fall(board).text
+def test_nothing_is_concluded_from_part_of_the_corpora(monkeypatch):
+    without_mtc = [record for record in PUBLISHED if record.parameters.tests != ("mtc",)]
+    monkeypatch.setattr(results, "book_records", lambda _: without_mtc)
+    audits, structures, transfers = results.audit_board(), results.structure_board(), results.transfer_board()
+    assert index.view_scores(transfers, transfers.main_system("left-out")).with_context == "not run"
+    assert {row[2].text for row in transfer.models_table(transfers).rows} == {"not run"}
+    findings = [
+        audit.clear_changes(audits),
+        audit.compare_readers(audits, "cross-encoder/nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-xsmall"),
+        audit.unexplained_points(audits),
+        audit.link_scores(structures),
+    ]
+    assert [type(finding) for finding in findings] == [NotRunNotice] * 4

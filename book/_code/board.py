@@ -1,96 +1,242 @@
-"""One profile's records, by system and corpus."""
+"""The one way to ask for a system's results, over seeds and corpora, in the records of any study."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import mean
-from typing import TypeVar
+from typing import Any, NamedTuple, Self
 
 from aries_lib.corpora.registry import CORPORA
-from aries_lib.metrics.evaluation import Evaluation, Subset
+from aries_lib.experiment import BaseRecord, PlannedRun, RunParameters, ScoredSet
+from aries_lib.metrics.intervals import AnyEvaluation, Estimate, difference, interval
 from aries_lib.names import short_name
-from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
-from aries_lib.relations.runs import Record
-from aries_lib.relations.settings import BASELINE, BASELINES, EXTERNAL
-from aries_lib.relations.study import RelationStudy
-from aries_lib.studies import studies_by_task
+from aries_lib.relations.settings import BASELINE, EXTERNAL
+from aries_lib.relations.study import PairStudy
+from aries_lib.studies import STUDIES
+from aries_lib.views import PLAIN
+from book._code.not_run import NotRunError, required
 
-Item = TypeVar("Item")
-_ORDER = {ENCODER: 0, DECODER: 1, ENCODER_DECODER: 2}
+# Its task is no study's, so no study names its metric.
+_HEADLINE_OF_A_USERS_SYSTEM = "macro_f1"
 
 
 @dataclass(frozen=True)
 class SystemKey:
+    """What tells one system from another within a profile. Only a tagger has a `size`, that of its training set."""
+
     task: str
     model: str
+    size: str = ""
+
+    @classmethod
+    def of(cls, parameters: RunParameters) -> Self:
+        return cls(parameters.task, parameters.model, parameters.selectors.get("size", ""))
+
+    @property
+    def name(self) -> str:
+        """The model's, in short. A name that a user gave stays whole."""
+        return self.model if self.task == EXTERNAL else short_name(self.model)
 
     def __str__(self) -> str:
-        return self.model if self.task == BASELINE else f"{short_name(self.model)}, {self.task}"
+        return self.name if self.task == BASELINE else f"{self.name}, {self.task}"
+
+
+class ScoredRun(NamedTuple):
+    """A run's record, and its evaluation on one set. The classes of both are those of its study."""
+
+    record: Any
+    evaluation: Any
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Results on one or more test sets. `cells` has, for each set, the runs that scored it, by seed.
+
+    It is whole or it is not run, since a mean over some of the sets would pass for the mean over all. `what` names it
+    in that case. `headline` is the metric that is meant where none is named.
+    """
+
+    what: str
+    cells: Sequence[Mapping[int, ScoredRun]] = ()
+    headline: str | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.cells) and all(self.cells)
+
+    def _runs(self) -> list[ScoredRun]:
+        if not self.is_whole:
+            raise NotRunError(self.what)
+        return [run for cell in self.cells for run in cell.values()]
+
+    @property
+    def evaluations(self) -> list[Any]:
+        return [run.evaluation for run in self._runs()]
+
+    @property
+    def records(self) -> list[Any]:
+        """The record of each of `evaluations`."""
+        return [run.record for run in self._runs()]
+
+    @property
+    def system(self) -> SystemKey:
+        return SystemKey.of(self.records[0].parameters)
+
+    @property
+    def is_collapsed(self) -> bool:
+        """Whether all of it was scored as related against neutral only."""
+        return self.is_whole and all(getattr(evaluation, "collapsed", False) for evaluation in self.evaluations)
+
+    def mean(self, metric: str | None = None) -> float:
+        """Over seeds, and then over sets. NaN if it is not whole."""
+        if not self.is_whole:
+            return math.nan
+        name = metric or self.headline or _HEADLINE_OF_A_USERS_SYSTEM
+        return mean(mean(run.evaluation.scores[name] for run in cell.values()) for cell in self.cells)
+
+    def estimate(self, metric: str | None = None) -> Estimate:
+        """The mean, with its 95% interval."""
+        return interval(self.evaluations, metric or self.headline)
+
+    def minus(self, other: "Measurement", metric: str | None = None) -> Estimate:
+        return difference(self.evaluations, other.evaluations, metric or self.headline)
+
+    def by_seed(self) -> list[Self]:
+        """A measurement for each seed that has every set."""
+        seeds = sorted({seed for cell in self.cells for seed in cell})
+        whole_seeds = [seed for seed in seeds if all(seed in cell for cell in self.cells)]
+        return [replace(self, cells=[{seed: cell[seed]} for cell in self.cells]) for seed in whole_seeds]
+
+    def first_seed(self) -> Self:
+        """With one run for each set."""
+        return replace(self, cells=[dict(list(cell.items())[:1]) for cell in self.cells])
+
+    def converted(self, convert: Callable[[Any], AnyEvaluation]) -> Self:
+        """With each evaluation replaced by what `convert` makes of it."""
+        cells = [
+            {seed: ScoredRun(run.record, convert(run.evaluation)) for seed, run in cell.items()} for cell in self.cells
+        ]
+        return replace(self, cells=cells)
+
+
+def joined(measurements: Iterable[Measurement]) -> Measurement:
+    """One measurement of all their sets."""
+    parts = list(measurements)
+    if not parts:
+        return Measurement("a test on any corpus")
+    if missing := [part for part in parts if not part.is_whole]:
+        return missing[0]
+    return replace(parts[0], cells=[cell for part in parts for cell in part.cells])
 
 
 class Board:
-    """Holds one profile only, so that no table can mix two. `corpora` gives the columns and their order."""
+    """One study's records under one label, which is a profile or a variant of it, so that no table can mix two.
 
-    def __init__(self, records: Iterable[Record], profile: str, corpora: Sequence[str] = ()) -> None:
-        self.profile = profile
-        self.records = [record for record in records if record.parameters.label == profile]
-        seen = (name for record in self.records for name in record.parameters.corpora)
-        self.corpora = list(dict.fromkeys([*corpora, *seen]))
-        self.architectures: dict[SystemKey, str] = {}
-        self._runs: dict[tuple[SystemKey, str], list[Record]] = defaultdict(list)
+    `corpora` are the columns of its tables, and what a mean is over. By default they are all that the records name.
+    A system that is in `planned` is on the board even if it has no record.
+    """
+
+    def __init__(
+        self,
+        study: str,
+        label: str,
+        records: Iterable[BaseRecord],
+        corpora: Sequence[str] = (),
+        planned: Iterable[PlannedRun] = (),
+    ) -> None:
+        self.study = STUDIES[study]
+        self.label = label
+        self.records: list[Any] = [
+            record for record in records if (record.parameters.study, record.parameters.label) == (study, label)
+        ]
+        named_corpora = (name for record in self.records for name in record.parameters.corpora)
+        self.corpora = list(corpora or dict.fromkeys(named_corpora))
+        self.plan = {SystemKey.of(run.parameters): run for run in planned if run.parameters.label == label}
+
+        self.architectures = {system: run.system.architecture or "" for system, run in self.plan.items()}
         for record in self.records:
-            system = SystemKey(record.parameters.task, record.parameters.model)
-            self.architectures[system] = str(record.model.get("architecture", ""))
-            self._runs[system, record.parameters.train].append(record)
+            self.architectures[SystemKey.of(record.parameters)] = record.model.get("architecture", "")
 
-    @property
-    def baselines(self) -> list[SystemKey]:
-        return [key for name in BASELINES if (key := SystemKey(BASELINE, name)) in self.architectures]
+        self._runs: dict[tuple[SystemKey, str], dict[int, BaseRecord]] = defaultdict(dict)
+        # Of two runs for one place, the later counts.
+        for record in sorted(self.records, key=lambda record: (record.parameters.seed, record.finished)):
+            for corpus in _filed_under(record.parameters):
+                self._runs[SystemKey.of(record.parameters), corpus][record.parameters.seed] = record
 
-    @property
-    def models(self) -> list[SystemKey]:
-        models = [system for system in self.architectures if system.task != BASELINE]
-        tasks = [*studies_by_task(), EXTERNAL]
-        return sorted(models, key=lambda own: (tasks.index(own.task), _ORDER.get(self.architectures[own], 0)))
+    def systems(self, task: str | None = None) -> list[SystemKey]:
+        """The planned ones in the profile's order, and then the others."""
+        return [system for system in self.architectures if task in (None, system.task)]
 
-    def applies(self, system: SystemKey, corpus: str, subset: Subset = "test") -> bool:
-        wants_positions = subset == "matched" or RelationStudy().needs_positions(system.task, system.model)
-        return not (wants_positions and corpus in CORPORA and not CORPORA[corpus].has_positions)
+    def columns(self, system: SystemKey, subset: str = "test") -> list[str]:
+        """The corpora that the system can be scored on."""
+        reads_positions = isinstance(self.study, PairStudy) and self.study.needs_positions(system.task, system.model)
+        return with_positions(self.corpora) if reads_positions or subset == "matched" else self.corpora
 
-    def columns(self, system: SystemKey, subset: Subset = "test") -> list[str]:
-        return [corpus for corpus in self.corpora if self.applies(system, corpus, subset)]
+    def runs(self, system: SystemKey, corpus: str) -> list[Any]:
+        """A record for each seed: of the run that trained on the corpus, or trained on several and was tested on it."""
+        return list(self._runs.get((system, corpus), {}).values())
 
-    def runs(self, system: SystemKey, train: str) -> list[Record]:
-        return self._runs.get((system, train), [])
+    def seed_counts(self, system: SystemKey) -> list[int]:
+        return [len(self.runs(system, corpus)) for corpus in self.corpora]
 
-    def cell(self, system: SystemKey, train: str, test: str, subset: Subset = "test") -> list[Evaluation]:
-        """An evaluation for each seed."""
-        return [own for record in self.runs(system, train) if (own := record.evaluation(test, subset))]
+    def measure(
+        self,
+        system: SystemKey,
+        corpora: str | Sequence[str] | None = None,
+        *,
+        subset: str = "test",
+        trial: str = PLAIN,
+        train: str | None = None,
+    ) -> Measurement:
+        """A system's results on one corpus or several, by default on all its columns.
 
-    def in_dataset(self, system: SystemKey, corpora: Sequence[str], subset: Subset = "test") -> list[Evaluation]:
-        return whole([self.cell(system, corpus, corpus, subset) for corpus in corpora])
+        Each corpus is scored by its own `runs`, or with `train`, by the runs of that corpus. `trial` is a condition of
+        the audit, or a view of the transferring system.
+        """
+        if corpora is None:
+            corpora = self.columns(system, subset)
+        elif isinstance(corpora, str):
+            corpora = [corpora]
+        cells = [dict(self._scored_runs(system, train or corpus, (corpus, subset, trial))) for corpus in corpora]
+        missing = [corpus for corpus, cell in zip(corpora, cells, strict=True) if not cell]
+        task = self.study.tasks.get(system.task)
+        headline = task.headline if task else None
+        return Measurement(f"{system}, on {', '.join(missing) or 'any corpus'}", cells, headline)
 
-    def score(self, system: SystemKey, train: str, test: str, subset: Subset = "test") -> float | None:
-        return whole_mean(own.scores["macro_f1"] for own in self.cell(system, train, test, subset))
+    def _scored_runs(
+        self, system: SystemKey, home: str, wanted: tuple[str, str, str]
+    ) -> Iterator[tuple[int, ScoredRun]]:
+        for record in self.runs(system, home):
+            for scored in record.scored_sets():
+                if (scored.evaluation.corpus, scored.evaluation.subset, trial_of(record, scored)) == wanted:
+                    yield record.parameters.seed, ScoredRun(record, scored.evaluation)
 
-    def mean_in_dataset(self, system: SystemKey, subset: Subset = "test") -> float | None:
-        return whole_mean(self.score(system, corpus, corpus, subset) for corpus in self.columns(system, subset))
+    def best_on_development(self, systems: Iterable[SystemKey], corpus: str) -> Measurement:
+        """The test results of whichever system has the best development score on the corpus."""
+        development = [self.measure(system, corpus, subset="dev") for system in systems]
+        if not (candidates := [measurement for measurement in development if measurement.is_whole]):
+            return Measurement(f"a system to choose on {corpus}")
+        return self.measure(max(candidates, key=Measurement.mean).system, corpus)
 
-    def cross_dataset(self, system: SystemKey, train: str) -> float | None:
-        """The mean of a row without its diagonal, as in the paper."""
-        return whole_mean(self.score(system, train, test) for test in self.columns(system) if test != train)
-
-    def mean_cross_dataset(self, system: SystemKey) -> float | None:
-        return whole_mean(self.cross_dataset(system, train) for train in self.columns(system))
-
-
-def whole(cells: Sequence[Sequence[Item]]) -> list[Item]:
-    """Empty unless every cell was run, since a mean over some of them would pass for the whole."""
-    return [own for cell in cells for own in cell] if all(cells) else []
+    def main_system(self, task: str, *, subset: str = "test", trial: str = PLAIN) -> SystemKey:
+        """The task's last system that was run on every corpus, or else its first. No score decides it."""
+        systems = required(self.systems(task), task)
+        whole = [system for system in systems if self.measure(system, subset=subset, trial=trial).is_whole]
+        return whole[-1] if whole else systems[0]
 
 
-def whole_mean(values: Iterable[float | None]) -> float | None:
-    """None if any value is missing, or all are."""
-    listed = list(values)
-    present = [value for value in listed if value is not None]
-    return mean(present) if present and len(present) == len(listed) else None
+def _filed_under(parameters: RunParameters) -> tuple[str, ...]:
+    if len(parameters.trains) == 1:
+        return parameters.trains
+    return parameters.tests or parameters.trains
+
+
+def trial_of(record: BaseRecord, scored: ScoredSet) -> str:
+    """A set's label is its run's, with the name of its trial if the run has several."""
+    return scored.label.removeprefix(record.parameters.label).removeprefix("+") or PLAIN
+
+
+def with_positions(corpora: Iterable[str]) -> list[str]:
+    """Without those that are known to have no running text."""
+    return [name for name in corpora if name not in CORPORA or CORPORA[name].has_positions]

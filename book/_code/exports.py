@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aries_lib.io.spreadsheet import csv_text
 
-Grid = Sequence[Sequence[tuple[str, str]]]
+TextRow = Sequence[tuple[str, str]]
 _SIGNED_NUMBER = re.compile(r"[+−]\d+(\.\d+)?")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -27,37 +27,47 @@ _LATEX = str.maketrans(
 )
 
 
-def as_csv(grid: Grid) -> str:
+def as_csv(grid: Sequence[TextRow]) -> str:
     """Notes get a column of their own, so that a spreadsheet sees the values as numbers."""
     header, *rows = grid
-    noted = [any(row[column][1] for row in rows) for column in range(len(header))]
-    names = [", ".join(filter(None, cell)) or "row" for cell in header]
+    names = []
+    values: list[list[str | float]] = [[] for _ in rows]
+    for column, heading in enumerate(header):
+        name = ", ".join(filter(None, heading)) or "row"
+        has_notes = any(row[column][1] for row in rows)
+        names += [name, f"{name}, detail"] if has_notes else [name]
+        for row, row_values in zip(rows, values, strict=True):
+            text, note = row[column]
+            row_values += map(_csv_value, [text, note] if has_notes else [text])
+    return csv_text(names, values)
 
-    def value(text: str) -> str | float:
-        return float(text.replace("−", "-")) if _SIGNED_NUMBER.fullmatch(text) else text
 
-    return csv_text(
-        [own for name, wide in zip(names, noted, strict=True) for own in (name, f"{name}, detail")[: 1 + wide]],
-        [[value(own) for cell, wide in zip(row, noted, strict=True) for own in cell[: 1 + wide]] for row in rows],
-    )
+def _csv_value(text: str) -> str | float:
+    return float(text.replace("−", "-")) if _SIGNED_NUMBER.fullmatch(text) else text
 
 
-def as_latex(grid: Grid, caption: str, prose: bool) -> str:
-    def line(row: Sequence[tuple[str, str]]) -> str:
-        cells = [(text.translate(_LATEX), note.translate(_LATEX)) for text, note in row]
-        return " & ".join(rf"{text} {{\scriptsize ({note})}}" if note else text for text, note in cells) + r" \\"
-
+def as_latex(grid: Sequence[TextRow], caption: str, prose: bool) -> str:
     header, *rows = grid
-    columns = f"p{{{0.85 / len(header):.2f}\\linewidth}}" * len(header) if prose else "l" + "r" * (len(header) - 1)
+    if prose:
+        columns = [rf"p{{{0.85 / len(header):.2f}\linewidth}}" for _ in header]
+    else:
+        columns = ["l", *("r" for _ in header[1:])]
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}\centering\small",
-        rf"\begin{{tabular}}{{{columns}}}\toprule",
-        line(header),
+        rf"\begin{{tabular}}{{{''.join(columns)}}}\toprule",
+        _latex_row(header),
         r"\midrule",
-        *map(line, rows),
+        *map(_latex_row, rows),
         r"\bottomrule\end{tabular}",
-        *([rf"\caption{{{caption.translate(_LATEX)}}}"] if caption else []),
-        r"\end{table}",
     ]
+    if caption:
+        lines.append(rf"\caption{{{caption.translate(_LATEX)}}}")
+    lines.append(r"\end{table}")
     return "\n".join(lines) + "\n"
+
+
+def _latex_row(row: TextRow) -> str:
+    escaped = [(text.translate(_LATEX), note.translate(_LATEX)) for text, note in row]
+    cells = [rf"{text} {{\scriptsize ({note})}}" if note else text for text, note in escaped]
+    return " & ".join(cells) + r" \\"

@@ -12,8 +12,8 @@ from aries_lib.experiment.machine import thread_limits, usable_cores
 from aries_lib.io.writing import write_text
 from aries_lib.labs.students import student_version
 from aries_lib.study.kernels import execute_notebook
-from book._code.headline import headline_plot
-from book._code.pages import study_board, tagging_board
+from book._code.index import headline_plot
+from book._code.results import components_board, relations_board
 
 
 def _executed(source: Path, parameters: dict[str, str]) -> Any:
@@ -51,7 +51,7 @@ def refresh_labs(names: list[str]) -> None:
 
 def refresh_picture(_: list[str]) -> None:
     """The file holds its own figures in words, so a test can tell when it is out of date."""
-    picture, path = headline_plot(study_board(), tagging_board()), project_folder() / "book/_static/headline.png"
+    picture, path = headline_plot(relations_board(), components_board()), project_folder() / "book/_static/headline.png"
     picture.figure.savefig(path, dpi=110, facecolor="white", metadata={"Description": picture.alt})
 
 

@@ -1,69 +1,76 @@
 """What each profile plans, how much of it has a record, and on which hardware."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from aries_lib.experiment import BaseRecord
-from aries_lib.names import short_name
+from aries_lib.experiment import BaseRecord, RunParameters
 from aries_lib.relations.settings import BASELINE
-from aries_lib.study.profiles import expand, load_profile
-from book._code.markup import NOT_RUN, Cell, Paragraph, Row, Table
-
-
-def _machine(record: BaseRecord) -> str:
-    device = record.hardware.get("device", "cpu")
-    parts = record.hardware["processor"] if device == "cpu" else device, record.model.get("precision")
-    return ", ".join(str(part) for part in parts if part)
-
-
-def _cost(records: Sequence[BaseRecord]) -> list[str]:
-    if not records:
-        return [""] * 3
-    return [
-        f"{sum(own.seconds for own in records) / 60:.0f}",
-        f"{max(float(own.hardware['peak_memory_gb'] or 0) for own in records):.1f}",
-        "; ".join(sorted(set(map(_machine, records)))),
-    ]
-
+from aries_lib.studies import STUDIES
+from aries_lib.study.profiles import load_profile
+from book._code.board import SystemKey
+from book._code.markup import Table, TableCell, TableRow
+from book._code.not_run import NOT_RUN, required, unless_not_run
 
 _COST_HEADER = ["minutes", "GB", "hardware"]
 _COST_NOTE = "Minutes are summed over runs, which may have shared the machine. GB is the largest peak of one run."
 
 
-def status_table(records: Sequence[BaseRecord], profile: str, study: str) -> Table:
+def status_tables(records: Sequence[BaseRecord], profile_name: str) -> Iterator[Table]:
+    """One for each study that the profile has a part for."""
+    profile = load_profile(profile_name)
     by_slot = {record.parameters.slot: record for record in records}
-    planned = defaultdict(list)
-    for own in (run.parameters for run in expand(load_profile(profile)) if run.parameters.study == study):
-        planned[own.task, "" if own.task == BASELINE else own.model].append(by_slot.get(own.slot))
-    rows: list[Row] = []
-    for (task, model), wanted in planned.items():
-        done = [record for record in wanted if record]
-        state = Cell(f"{len(done)} of {len(wanted)}") if done else Cell(NOT_RUN, f"0 of {len(wanted)}")
-        rows.append([Cell(task, short_name(model)), state, *_cost(done)])
-    caption = f"{study.capitalize()}, {profile} profile. {_COST_NOTE}"
-    return Table(caption, ["system", "runs", *_COST_HEADER], rows, prose=True, name=f"status-{study}-{profile}")
+    for study in profile.parts:
+        planned_slots = defaultdict(list)
+        for run in STUDIES[study].grid(profile):
+            planned_slots[_system_cell(run.parameters)].append(run.parameters.slot)
+        rows: list[TableRow] = []
+        for system, slots in planned_slots.items():
+            done = [by_slot[slot] for slot in slots if slot in by_slot]
+            share = f"{len(done)} of {len(slots)}"
+            rows.append([system, TableCell(share) if done else TableCell(NOT_RUN, share), *_cost_cells(done)])
+        caption = f"{study.capitalize()}, {profile_name} profile. {_COST_NOTE}"
+        yield Table(caption, ["system", "runs", *_COST_HEADER], rows, prose=True, name=f"status-{study}-{profile_name}")
 
 
 def runs_table(records: Sequence[BaseRecord]) -> Table:
     groups = defaultdict(list)
     for record in records:
-        own = record.parameters
-        groups[own.label, own.task, "" if own.task == BASELINE else short_name(own.model)].append(record)
-    rows: list[Row] = [
-        [label, Cell(task, model), str(len(own)), *_cost(own)] for (label, task, model), own in groups.items()
+        groups[record.parameters.label, _system_cell(record.parameters)].append(record)
+    rows: list[TableRow] = [
+        [label, system, str(len(runs)), *_cost_cells(runs)] for (label, system), runs in groups.items()
     ]
     return Table(_COST_NOTE, ["profile", "system", "runs", *_COST_HEADER], rows, prose=True, name="runs")
 
 
-def versions_table(records: Sequence[BaseRecord]) -> Table | Paragraph:
+def _system_cell(run: RunParameters) -> TableCell:
+    """The baselines share a row."""
+    return TableCell(run.task, "" if run.task == BASELINE else SystemKey.of(run).name)
+
+
+def _cost_cells(records: Sequence[BaseRecord]) -> list[str]:
     if not records:
-        return Paragraph("There are no records.")
-    seen = defaultdict(set)
-    for record in records:
-        for name, version in record.versions.items():
-            if name != "commit":
-                seen[name].add(version)
+        return ["" for _ in _COST_HEADER]
+    minutes = sum(record.seconds for record in records) / 60
+    peak_memory = max(float(record.hardware["peak_memory_gb"] or 0) for record in records)
+    return [f"{minutes:.0f}", f"{peak_memory:.1f}", "; ".join(sorted(set(map(_machine, records))))]
+
+
+def _machine(record: BaseRecord) -> str:
+    device = record.hardware.get("device", "cpu")
+    processor = record.hardware["processor"] if device == "cpu" else device
+    return ", ".join(str(fact) for fact in (processor, record.model.get("precision")) if fact)
+
+
+@unless_not_run
+def versions_table(records: Sequence[BaseRecord]) -> Table:
+    versions = defaultdict(set)
+    for record in required(records, "any run"):
+        for library, version in record.versions.items():
+            if library != "commit":
+                versions[library].add(version)
         if revision := record.model.get("revision"):
-            seen[record.parameters.model].add(str(revision)[:10])
-    rows: list[Row] = [[name, ", ".join(sorted(own))] for name, own in seen.items()]
-    return Table("Each record also names its commit.", ["library or model", "version"], rows, True, "versions")
+            versions[record.parameters.model].add(str(revision)[:10])
+    rows = [[name, ", ".join(sorted(seen))] for name, seen in versions.items()]
+    return Table(
+        "Each record also names its commit.", ["library or model", "version"], rows, prose=True, name="versions"
+    )

@@ -17,7 +17,7 @@ document.addEventListener("DOMContentLoaded", () => {
   function paint(element, value) {
     const place = Math.min(Math.max((value - LOW) / (HIGH - LOW), 0), 0.999) * (STOPS.length - 1);
     const [from, to] = STOPS.slice(Math.floor(place));
-    element.style.background = `rgb(${from.map((own, n) => Math.round(own + (to[n] - own) * (place % 1)))})`;
+    element.style.background = `rgb(${from.map((start, channel) => Math.round(start + (to[channel] - start) * (place % 1)))})`;
     element.style.color = place < 1.7 ? "white" : "black";
   }
 
@@ -42,7 +42,7 @@ document.addEventListener("DOMContentLoaded", () => {
 
   function describe(grid, row, column, metric) {
     const cell = grid.cells[row][column];
-    const [value, low, high] = cell.scores[metric].map((own) => own.toFixed(1));
+    const [value, low, high] = cell.scores[metric].map((score) => score.toFixed(1));
     detail.replaceChildren(
       make("p", {}, make("strong", {}, `${grid.rowTitle}: ${grid.rows[row]}; tested on: ${grid.columns[column]}`)),
       make("p", { className: "score" }, `${metric} is ${value}, with a 95% interval of ${low} to ${high} (${cell.seeds}).`),
@@ -55,9 +55,9 @@ document.addEventListener("DOMContentLoaded", () => {
 
   function draw() {
     const task = offer(menus.task, grids.map((grid) => grid.task));
-    const own = grids.filter((grid) => grid.task === task);
-    const model = offer(menus.model, own.map((grid) => grid.model));
-    const grid = own.find((one) => one.model === model);
+    const taskGrids = grids.filter((grid) => grid.task === task);
+    const model = offer(menus.model, taskGrids.map((grid) => grid.model));
+    const grid = taskGrids.find((candidate) => candidate.model === model);
     const metric = offer(menus.metric, grid.metrics);
     detail.replaceChildren(make("p", { className: "note" }, "Choose a cell."));
 

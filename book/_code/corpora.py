@@ -1,0 +1,68 @@
+"""The corpora: their counts beside the paper's, and a card for each."""
+
+from typing import NamedTuple
+
+from aries_lib.corpora.registry import CONLL, CORPORA, TAGGED
+from aries_lib.labels import CONFLICT, INFERENCE, RELATED
+from book._code.markup import Table, TableCell
+from book._code.papers import ARIES_CORPORA, JOSHI_CORPORA, aries_table
+
+_TAGGED_LICENCES = {
+    **dict.fromkeys(JOSHI_CORPORA, "Apache-2.0 for Schulz et al.'s splits"),
+    CONLL: "Reuters agreement; bring your own",
+}
+
+
+class LinksByLabel(NamedTuple):
+    inference: int
+    conflict: int
+
+    def __str__(self) -> str:
+        return f"{self.inference:,} inference, {self.conflict:,} conflict"
+
+
+def _links_here(name: str) -> LinksByLabel:
+    """Related pairs count as inferences, as in the paper."""
+    links = CORPORA[name].links
+    return LinksByLabel(links.get(INFERENCE, 0) + links.get(RELATED, 0), links.get(CONFLICT, 0))
+
+
+def _links_in_the_paper(name: str) -> LinksByLabel:
+    row = aries_table(1).set_index("corpus").to_dict("index")[name]
+    return LinksByLabel(row[INFERENCE], row[CONFLICT])
+
+
+def counts_table() -> Table:
+    rows = []
+    for name in ARIES_CORPORA:
+        counts = [CORPORA[name].documents, *_links_here(name), *_links_in_the_paper(name)]
+        rows.append([name, *(f"{count:,}" for count in counts)])
+    columns = [TableCell(label, whose) for whose in ("here", "ARIES's") for label in (INFERENCE, CONFLICT)]
+    caption = "Links as read here, beside ARIES's Table 1. Every copy is checked against these counts when it is read."
+    return Table(caption, ["", "documents", *columns], rows, name="corpus-counts")
+
+
+def corpus_card(name: str) -> Table:
+    corpus = CORPORA[name]
+    rows = [
+        ["text", f"{corpus.domain}, in {corpus.documents:,} documents"],
+        ["labelled by", corpus.credit],
+        ["licence", corpus.licence],
+        ["format", corpus.format.name],
+        ["links here", str(_links_here(name))],
+        ["ARIES's Table 1", str(_links_in_the_paper(name)) if name in ARIES_CORPORA else "not in the paper"],
+    ]
+    return Table("", [name, corpus.title], rows, prose=True, name=name)
+
+
+def tagged_card(name: str) -> Table:
+    corpus = TAGGED[name]
+    sizes = [size for size in corpus.words if size not in ("dev", "test")]
+    rows = [
+        ["labelled by", corpus.credit],
+        ["licence", _TAGGED_LICENCES.get(name, "as its authors state")],
+        ["types", ", ".join(corpus.types)],
+        ["training words", "; ".join(f"{corpus.words[size]:,} ({size})" for size in sizes)],
+        ["held-out words", f"{corpus.words['dev']:,} development, {corpus.words['test']:,} test"],
+    ]
+    return Table("", [name, corpus.domain], rows, prose=True, name=name)

@@ -1,0 +1,106 @@
+"""The records that the book is built from, and the boards that its chapters show. `aries book` sets the environment."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from aries_lib.audit.study import AuditStudy
+from aries_lib.components.settings import MTL
+from aries_lib.components.study import ComponentStudy
+from aries_lib.corpora.registry import CONLL
+from aries_lib.experiment import RunParameters
+from aries_lib.experiment.folders import published_folder, runs_folder
+from aries_lib.relations.study import RelationStudy
+from aries_lib.studies import STUDIES
+from aries_lib.study.profiles import load_profile
+from aries_lib.study.records import records_of
+from aries_lib.transfer.settings import LEFT_OUT, POOLED
+from aries_lib.transfer.study import TransferStudy
+from book._code.board import Board, SystemKey
+from book._code.papers import ARIES_CORPORA, JOSHI_CORPORA
+
+BOOK_PROFILE = "cpu"
+# What the chapters say that their runs were tested on. Like the papers' corpora, these follow no registry or profile.
+AUDITED_CORPORA = ("mtc", "aaec", "abstrct", "us2016")
+DEBATES = ("us2016", "qt30")
+UNSEEN_CORPUS = "mtc2"
+# The variants of the transferring system: with both debates left out, and tested on the unseen corpus.
+NO_KIN, UNSEEN = "no-kin", "unseen"
+
+
+def results_folder() -> Path:
+    return Path(os.environ.get("ARIES_RESULTS") or published_folder())
+
+
+def users_folder() -> Path | None:
+    """The folder that the book is built from if it is the user's, and else their runs folder, if there is one."""
+    is_published = results_folder().resolve() == published_folder().resolve()
+    folder = runs_folder() if is_published else results_folder()
+    return folder if folder.is_dir() else None
+
+
+def book_records(study: str) -> list[Any]:
+    """One study's records in the results folder. A page reads them once, however many boards it has."""
+    return list(_read_once(study, results_folder().resolve()))
+
+
+@cache
+def _read_once(study: str, folder: Path) -> list[Any]:
+    return records_of(study, STUDIES[study].record_class, folder)
+
+
+def relations_board(profile: str = BOOK_PROFILE) -> Board:
+    return _board(RelationStudy.name, profile, ARIES_CORPORA)
+
+
+def planned_relations_board(profile: str) -> Board:
+    """With a row for each of the profile's systems, so that one without a record shows as not run."""
+    return _planned_board(RelationStudy.name, profile, ARIES_CORPORA)
+
+
+def components_board(profile: str = BOOK_PROFILE) -> Board:
+    return _board(ComponentStudy.name, profile, JOSHI_CORPORA)
+
+
+def audit_board() -> Board:
+    return _planned_board(AuditStudy.name, BOOK_PROFILE, AUDITED_CORPORA)
+
+
+def structure_board() -> Board:
+    """The audit's runs on whole documents."""
+    return _planned_board(AuditStudy.name, BOOK_PROFILE, ARIES_CORPORA)
+
+
+def transfer_board(variant: str = "") -> Board:
+    corpora = {"": ARIES_CORPORA, NO_KIN: DEBATES, UNSEEN: (UNSEEN_CORPUS,)}[variant]
+    return _planned_board(TransferStudy.name, BOOK_PROFILE, corpora, variant)
+
+
+def _board(study: str, label: str, corpora: Sequence[str]) -> Board:
+    records = [record for record in book_records(study) if _trained_as_the_book_says(record.parameters)]
+    return Board(study, label, records, corpora)
+
+
+def _planned_board(study: str, profile: str, corpora: Sequence[str], variant: str = "") -> Board:
+    """The profile gives the systems and their order, and nothing else."""
+    label = f"{profile}+{variant}" if variant else profile
+    planned = [run for run in STUDIES[study].grid(load_profile(profile)) if run.parameters.label == label]
+    systems = {SystemKey.of(run.parameters) for run in planned}
+    records = [record for record in _board(study, label, corpora).records if SystemKey.of(record.parameters) in systems]
+    return Board(study, label, records, corpora, planned)
+
+
+def _trained_as_the_book_says(parameters: RunParameters) -> bool:
+    """A run that learnt from other corpora is another system. What else a run was tested on does not matter."""
+    trained_on = set(parameters.trains)
+    if parameters.task == MTL:
+        return trained_on == set(JOSHI_CORPORA)
+    if parameters.task == POOLED:
+        return trained_on == set(ARIES_CORPORA)
+    if parameters.task == LEFT_OUT:
+        left_out = set(ARIES_CORPORA) - trained_on
+        is_a_fold = left_out == set(DEBATES) if parameters.variant == NO_KIN else len(left_out) == 1
+        return is_a_fold and trained_on <= set(ARIES_CORPORA)
+    return parameters.train in (*ARIES_CORPORA, *JOSHI_CORPORA, CONLL)

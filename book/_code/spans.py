@@ -1,0 +1,280 @@
+"""Spans against tags: two scores of the same predictions, and where they disagree."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL
+from aries_lib.figures.plots import COLOURS, GREY
+from aries_lib.io.reading import read_json
+from aries_lib.metrics import score_spans
+from aries_lib.metrics.spans import Span, find_spans, span_tags
+from book._code.board import Board, Measurement, SystemKey
+from book._code.markup import Html, InlineValues, Table, TableCell, TableEntry, TableRow, captioned, percent
+from book._code.not_run import required, unless_not_run
+from book._code.plots import MARKERS, Plot
+from book._code.taggers import LARGEST, METRIC_NAMES, best_by_corpus, taggers, training_sizes
+from book._code.verdicts import leaves_out_zero
+
+# See it
+
+QUOTE_FILE = Path(__file__).with_name("quote.json")
+# study.css has this many tints for the types of span.
+_TINTS = 4
+
+
+def words_and_tags(marked_text: str) -> tuple[list[str], list[str]]:
+    """Of text in which a span is written as [Type some words ]."""
+    words: list[str] = []
+    spans = []
+    for word in marked_text.split():
+        if word.startswith("["):
+            spans.append(Span(len(words), 0, word[1:]))
+        elif word == "]":
+            spans[-1] = spans[-1]._replace(end=len(words))
+        else:
+            words.append(word)
+    return words, span_tags(spans, len(words))
+
+
+def spans_picture(
+    words: Sequence[str], gold: Sequence[str], systems: Mapping[str, Sequence[str]], caption: str
+) -> Html:
+    """A row for the gold spans, and one for each system with its scores. A span's type is written on it."""
+    types = list(dict.fromkeys(span.type for tags in (gold, *systems.values()) for span in find_spans(tags)))
+
+    def highlighted(tags: Sequence[str]) -> str:
+        shown = list(map(escape, words))
+        for start, end, span_type in find_spans(tags):
+            opening = f'<mark class="type-{types.index(span_type) % _TINTS}"><b>{escape(span_type)}</b>'
+            shown[start] = f"{opening} {shown[start]}"
+            shown[end - 1] += "</mark>"
+        return " ".join(shown)
+
+    rows = [f"<dt>gold</dt><dd>{highlighted(gold)}</dd>"]
+    for name, tags in systems.items():
+        scores = score_spans([gold], [tags])
+        note = f"span F1 {percent(scores['span_f1'])}, tag F1 {percent(scores['tag_f1'])}"
+        rows.append(f"<dt>{escape(name)}<small>{note}</small></dt><dd>{highlighted(tags)}</dd>")
+    return captioned(f"<dl>{''.join(rows)}</dl>", caption, "study-spans")
+
+
+def marked_picture(gold: str, systems: Mapping[str, str], caption: str) -> Html:
+    words, gold_tags = words_and_tags(gold)
+    return spans_picture(words, gold_tags, {name: words_and_tags(text)[1] for name, text in systems.items()}, caption)
+
+
+@unless_not_run
+def quoted_picture(board: Board) -> Html:
+    """The one quoted passage, under the spans that the records hold for it."""
+    quote = read_json(QUOTE_FILE)
+    words, gold = words_and_tags(quote["text"])
+    start = quote["start"]
+    tags_by_rung = {}
+    for result in tagger_results(board):
+        evaluation = result.measurement.evaluations[0]
+        if (result.system.task, result.system.size, evaluation.words) == (STL, LARGEST, quote["words"]):
+            inside = [span for span in evaluation.spans() if start <= span.start < start + len(words)]
+            shifted = [Span(span.start - start, span.end - start, span.type) for span in inside]
+            tags_by_rung[result.system.model] = span_tags(shifted, len(words))
+    required(tags_by_rung, f"a single-task tagger, on {quote['corpus']}")
+    return spans_picture(words, gold, tags_by_rung, quote["credit"])
+
+
+# Nudge the boundaries
+
+_NUDGED_METRICS = METRIC_NAMES | {"overlap_f1": "overlap F1"}
+
+
+@unless_not_run
+def nudging_plot(board: Board) -> Plot:
+    nudged = SystemKey(NUDGE, "gold", LARGEST)
+    records = {corpus: runs[0] for corpus in board.corpora if (runs := board.runs(nudged, corpus))}
+    required(records, "the nudging of the boundaries")
+    curves = pd.concat(pd.DataFrame(record.curve) for record in records.values())
+    by_share, by_words = curves[curves["words"] == 1], curves[curves["share"] == 1]
+
+    figure = Figure(figsize=(7, 3.3), layout="constrained")
+    left, right = figure.subplots(1, 2, sharey=True)
+    for axes, rows, column, scale in ((left, by_share, "share", 100), (right, by_words, "words", 1)):
+        for (metric, name), colour, marker in zip(_NUDGED_METRICS.items(), COLOURS, MARKERS, strict=False):
+            scores = 100 * rows.groupby(column)[metric].agg(["mean", "min", "max"])
+            axes.fill_between(scale * scores.index, scores["min"], scores["max"], color=colour, alpha=0.2, linewidth=0)
+            axes.plot(scale * scores.index, scores["mean"], color=colour, marker=marker, markersize=4, label=name)
+        axes.spines[["top", "right"]].set_visible(False)
+    left.set(xlabel="spans that end one word off (%)", ylabel="score (%)", ylim=(-3, 103))
+    right.set(xlabel="words by which every span is off")
+    figure.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+
+    all_one_word_off = by_words[by_words["words"] == 1].mean()
+    ends = ", ".join(f"{name} {percent(all_one_word_off[metric])}" for metric, name in _NUDGED_METRICS.items())
+    return Plot(
+        figure,
+        f"Scores as gold spans are nudged. With every span one word off: {ends}.",
+        f"The gold development spans, scored after nudging. Lines are means, and bands run over {', '.join(records)}.",
+    )
+
+
+# Every run, both scores
+
+
+class TaggerResult(NamedTuple):
+    """A tagger on one corpus's test split, with its two mean scores."""
+
+    system: SystemKey
+    corpus: str
+    measurement: Measurement
+    span_f1: float
+    tag_f1: float
+
+
+def tagger_results(board: Board, corpora: Sequence[str] | None = None) -> list[TaggerResult]:
+    """Each tagger that was run, at each size, by default on each of the board's corpora."""
+    systems = [system for size in training_sizes(board) for system in taggers(board, size)]
+    results = []
+    for corpus in corpora or board.corpora:
+        for system in systems:
+            scored = board.measure(system, corpus)
+            if scored.is_whole:
+                results.append(TaggerResult(system, corpus, scored, scored.mean("span_f1"), scored.mean("tag_f1")))
+    return required(results, "the taggers")
+
+
+@unless_not_run
+def both_scores_plot(board: Board) -> Plot:
+    results = tagger_results(board)
+    figure = Figure(figsize=(6.2, 4.6), layout="constrained")
+    axes = figure.subplots()
+    for corpus, colour, marker in zip(board.corpora, COLOURS, MARKERS, strict=False):
+        span_scores = [100 * result.span_f1 for result in results if result.corpus == corpus]
+        tag_scores = [100 * result.tag_f1 for result in results if result.corpus == corpus]
+        axes.scatter(span_scores, tag_scores, 22, colour, marker=marker, alpha=0.85, linewidths=0, label=corpus)
+    axes.axline((0, 0), slope=1, color=GREY, linewidth=1, zorder=0)
+    axes.text(3, 76, "tag F1 is higher", color="#444")
+    axes.text(77, 3, "span F1 is higher", color="#444", ha="right")
+    axes.set(xlim=(0, 80), ylim=(0, 80), xlabel="span F1 (%)", ylabel="tag F1 (%)", aspect="equal")
+    figure.legend(loc="outside right center", frameon=False)
+    above = sum(result.tag_f1 > result.span_f1 for result in results)
+    alt = f"Tag F1 against span F1. Of {len(results)} points, {above} lie above the diagonal, where tag F1 is higher."
+    tasks = ", ".join(task for task in (STL, MTL, FINETUNE) if any(result.system.task == task for result in results))
+    return Plot(figure, alt, f"Both scores of the same test predictions: each corpus, size and model of {tasks}.")
+
+
+# Where they rank systems differently
+
+
+class Contest(NamedTuple):
+    """Two taggers that had the same corpus and the same training words. The `leader` is ahead by spans."""
+
+    leader: TaggerResult
+    rival: TaggerResult
+
+    @property
+    def reversal(self) -> float:
+        """The smaller of the leader's lead by spans and the rival's lead by tags. If positive, the scores disagree."""
+        return min(self.leader.span_f1 - self.rival.span_f1, self.rival.tag_f1 - self.leader.tag_f1)
+
+    @property
+    def is_beyond_noise(self) -> bool:
+        gaps = (self.leader.measurement.minus(self.rival.measurement, metric) for metric in METRIC_NAMES)
+        return all(map(leaves_out_zero, gaps))
+
+
+def _contests(results: Sequence[TaggerResult]) -> list[Contest]:
+    ranked = sorted(results, key=lambda result: result.span_f1, reverse=True)
+    return [
+        Contest(leader, rival)
+        for leader, rival in combinations(ranked, 2)
+        if (leader.corpus, leader.system.size) == (rival.corpus, rival.system.size)
+    ]
+
+
+@unless_not_run
+def reversal_counts(board: Board, corpora: Sequence[str] | None = None) -> InlineValues:
+    """All `contests`, those on which the scores disagree (`reversed`), and those that do so beyond noise (`clear`)."""
+    contests = _contests(tagger_results(board, corpora))
+    reversals = [contest for contest in contests if contest.reversal > 0]
+    clear = sum(contest.is_beyond_noise for contest in reversals)
+    return InlineValues(contests=len(contests), reversed=len(reversals), clear=clear)
+
+
+def rankings_table(board: Board) -> Table:
+    header: TableRow = [
+        "",
+        TableCell("contests", "two systems, one size"),
+        TableCell("reversed", "the scores disagree"),
+        TableCell("clearly", "both beyond noise"),
+        TableCell("first by span F1", f"at {LARGEST}"),
+        TableCell("first by tag F1", f"at {LARGEST}"),
+    ]
+    rows = [[corpus, *_ranking_cells(board, corpus)] for corpus in board.corpora]
+    caption = (
+        "How often the two scores rank two systems differently, on the test split. A reversal is clear if both "
+        "differences have a 95% interval that leaves out zero. Those intervals do not cover the choice of seed."
+    )
+    return Table(caption, header, rows, prose=True, name="rankings")
+
+
+@unless_not_run
+def _ranking_cells(board: Board, corpus: str) -> list[TableEntry]:
+    largest = [result for result in tagger_results(board, [corpus]) if result.system.size == LARGEST]
+    required(largest, f"the taggers, on {corpus} at {LARGEST}")
+    first_by_spans = max(largest, key=lambda result: result.span_f1).system
+    first_by_tags = max(largest, key=lambda result: result.tag_f1).system
+    counts = reversal_counts(board, [corpus])
+    winners = [TableCell(system.name, system.task) for system in (first_by_spans, first_by_tags)]
+    return [counts.contests, counts.reversed, counts.clear, *winners]
+
+
+@unless_not_run
+def sharpest_reversal(board: Board) -> InlineValues:
+    """The contest in which the scores disagree most, or if they never do, the one in which they come nearest to it."""
+    contests = [
+        contest for contest in _contests(tagger_results(board)) if contest.leader.span_f1 > contest.rival.span_f1
+    ]
+    sharpest = max(required(contests, "two taggers that differ"), key=lambda contest: contest.reversal)
+    leader, rival = sharpest
+    return InlineValues(
+        kind="sharpest reversal" if sharpest.reversal > 0 else "nearest thing to a reversal",
+        corpus=leader.corpus,
+        size=leader.system.size,
+        leader=f"{leader.system.task} with {leader.system.name}",
+        rival=f"{rival.system.task} with {rival.system.name}",
+        by_spans=f"{percent(leader.span_f1)} to {percent(rival.span_f1)}",
+        by_tags=f"{percent(leader.tag_f1)} to {percent(rival.tag_f1)}",
+        outcome="loses" if sharpest.reversal > 0 else "does not lose",
+    )
+
+
+# When span F1 is the higher
+
+
+def span_higher_table(board: Board) -> Table:
+    header: TableRow = [
+        "",
+        TableCell("span F1 higher", "in runs"),
+        "types",
+        TableCell("commonest type", "its span F1"),
+        TableCell("rarest type", "its span F1"),
+    ]
+    rows = [[corpus, *_type_cells(board, corpus, best)] for corpus, best in best_by_corpus(board, STL).items()]
+    caption = f"The types' scores are in percent, from the first seed of each corpus's best stl at {LARGEST}."
+    return Table(caption, header, rows, prose=True, name="span-f1-higher")
+
+
+@unless_not_run
+def _type_cells(board: Board, corpus: str, best: Measurement) -> list[TableEntry]:
+    types = best.evaluations[0].types
+    gold_spans = {name: scores["gold_spans"] for name, scores in types.items() if scores["gold_spans"]}
+    results = tagger_results(board, [corpus])
+    higher = sum(result.span_f1 > result.tag_f1 for result in results)
+    cells: list[TableEntry] = [f"{higher} of {len(results)}", str(len(gold_spans))]
+    for name in (max(gold_spans, key=gold_spans.__getitem__), min(gold_spans, key=gold_spans.__getitem__)):
+        share = gold_spans[name] / sum(gold_spans.values())
+        cells.append(TableCell(percent(types[name]["span_f1"]), f"{name}, {percent(share)}% of spans"))
+    return cells

@@ -1,0 +1,92 @@
+"""What the chapters on components share: the taggers, the best of them, and the tables of their scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import mean
+
+from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL
+from aries_lib.corpora.registry import FULL, SIZES
+from book._code.board import Board, Measurement, SystemKey, joined
+from book._code.markup import (
+    Table,
+    TableCell,
+    TableRow,
+    distinct_names,
+    estimate_cell,
+    percent,
+    seeds_note,
+    with_commas,
+)
+from book._code.papers import joshi_scores
+
+LARGEST = "21k"
+# The ladder that the cpu profile climbs, and the paper's two upper rungs, which need ELMo's weights.
+LADDER = ("chars", "chars+glove", "chars+glove+bert")
+ELMO_RUNGS = ("chars+glove+elmo", "chars+glove+elmo+bert")
+TOP_RUNG = SystemKey(STL, LADDER[-1], LARGEST)
+
+METRIC_NAMES = {"span_f1": "span F1", "tag_f1": "tag F1"}
+WITH_INTERVALS = "with 95% intervals from resampling documents"
+
+
+def taggers(board: Board, size: str = LARGEST, task: str | None = None) -> list[SystemKey]:
+    """Each tagger that was run at any size, as it is at this one: stl, mtl and finetune, each from the lowest rung."""
+    systems = {replace(system, size=size) for system in board.systems(task) if system.task != NUDGE}
+    return sorted(
+        systems, key=lambda system: (system.task == FINETUNE, system.task != STL, len(system.model), system.model)
+    )
+
+
+def training_sizes(board: Board) -> list[str]:
+    """Those that were run on any of the board's corpora."""
+    run_sizes = {system.size for system in board.systems() if any(board.seed_counts(system))}
+    return [size for size in (*SIZES, FULL) if size in run_sizes]
+
+
+def best_by_corpus(board: Board, task: str) -> dict[str, Measurement]:
+    """On each corpus, the test results of the task's model with the highest development span F1 at the largest size."""
+    return {corpus: board.best_on_development(taggers(board, task=task), corpus) for corpus in board.corpora}
+
+
+def best_overall(board: Board, task: str) -> Measurement:
+    return joined(best_by_corpus(board, task).values())
+
+
+def scores_row(name: str, note: str, columns: Sequence[Measurement], metric: str = "span_f1") -> TableRow:
+    """The heading, which adds the number of seeds to its note, a score for each column, and their mean."""
+    heading = TableCell(name, with_commas(note, seeds_note_of(columns)))
+    return [heading, *(estimate_cell(column, metric) for column in (*columns, joined(columns)))]
+
+
+def seeds_note_of(measurements: Sequence[Measurement]) -> str:
+    return seeds_note(len(cell) for measurement in measurements for cell in measurement.cells)
+
+
+def taggers_table(board: Board, systems: Sequence[SystemKey], subset: str = "test") -> Table:
+    """The systems have one training size."""
+    size = systems[0].size
+    names = distinct_names(system.model for system in systems)
+    rows = []
+    for system in systems:
+        columns = [board.measure(system, corpus, subset=subset) for corpus in board.corpora]
+        rows.append(scores_row(names[system.model], system.task, columns))
+    caption = (
+        f"Span F1 in percent on the {subset} split, training size {size}, {board.label} profile, {WITH_INTERVALS}."
+    )
+    return Table(caption, ["", *distinct_names(board.corpora).values(), "mean"], rows, name=f"taggers-{size}")
+
+
+def best_taggers_table(board: Board, metric: str) -> Table:
+    """The counterpart of one half of Joshi et al.'s Table 1."""
+    whose = {"span_f1": "Joshi et al.'s figures", "tag_f1": "Schulz et al.'s figures"}[metric]
+    rows = []
+    for task in (STL, MTL):
+        rows.append(scores_row(task, "best rung", list(best_by_corpus(board, task).values()), metric))
+        papers_scores = joshi_scores(metric, task)
+        cells = [percent(papers_scores[corpus]) for corpus in board.corpora]
+        rows.append([TableCell(whose, task), *cells, percent(mean(papers_scores.values()))])
+    caption = (
+        f"Test {METRIC_NAMES[metric]} in percent at {LARGEST} training words, {board.label} profile, {WITH_INTERVALS}. "
+        "Each corpus's rung is the one with the best development span F1, of those that were run."
+    )
+    return Table(caption, ["", *board.corpora, "mean"], rows, name=f"best-taggers-{metric}")

@@ -1,0 +1,79 @@
+"""The page of a user's own records, whatever their studies, profiles and corpora."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from aries_lib.components.runs import TaggingRecord
+from aries_lib.components.study import ComponentStudy
+from aries_lib.corpora.registry import SAMPLES
+from aries_lib.experiment import BaseRecord
+from aries_lib.relations.runs import Record
+from aries_lib.relations.study import RelationStudy
+from aries_lib.study.records import all_records
+from book._code.board import Board, Measurement, ScoredRun, trial_of
+from book._code.cross_dataset import heatmap
+from book._code.in_dataset import in_dataset_table
+from book._code.markup import Table, TableCell, TableEntry, TextBlock, distinct_names, estimate_cell
+from book._code.relations import models
+from book._code.status import runs_table
+from book._code.taggers import taggers, taggers_table, training_sizes
+
+
+def your_runs(folder: Path | None) -> Iterator[object]:
+    """What the page displays, in order."""
+    records = all_records(folder) if folder else []
+    if not records:
+        yield TextBlock("There are none yet. Run make study, and look here again.")
+        return
+    yield runs_table(records)
+    by_label = defaultdict(list)
+    for record in records:
+        by_label[record.parameters.label].append(record)
+    for label, its_records in by_label.items():
+        yield TextBlock(f"The {label} profile", "h2")
+        if any(corpus in SAMPLES for record in its_records for corpus in record.parameters.corpora):
+            yield TextBlock("These runs use the built-in sample, so their scores are not findings.")
+        subset = "test" if any(record.parameters.tests for record in its_records) else "dev"
+        yield from _relations(label, [record for record in its_records if isinstance(record, Record)], subset)
+        yield from _components(label, its_records, subset)
+        for record in its_records:
+            if not isinstance(record, Record | TaggingRecord):
+                yield _table_of_one_run(record)
+
+
+def _relations(label: str, records: Sequence[Record], subset: str) -> Iterator[object]:
+    """A user's own system may have been scored under both splits, which never share a table."""
+    splits = sorted({record.parameters.split for record in records})
+    for split in splits:
+        if len(splits) > 1:
+            yield TextBlock(f"Split by {split}", "h3")
+        board = Board(RelationStudy.name, label, [record for record in records if record.parameters.split == split])
+        yield in_dataset_table(board, subset)
+        if subset == "test":
+            yield from (heatmap(board, system) for system in models(board))
+
+
+def _components(label: str, records: Sequence[BaseRecord], subset: str) -> Iterator[Table]:
+    board = Board(ComponentStudy.name, label, records)
+    for size in training_sizes(board):
+        if systems := taggers(board, size):
+            yield taggers_table(board, systems, subset)
+
+
+def _table_of_one_run(record: BaseRecord) -> Table:
+    """For a record of any study: a row for each trial, and a column for each set that it scored."""
+    cells: dict[str, dict[tuple[str, str], TableEntry]] = defaultdict(dict)
+    for scored in record.scored_sets():
+        evaluation = scored.evaluation
+        measurement = Measurement(str(record.parameters), [{record.parameters.seed: ScoredRun(record, evaluation)}])
+        cells[trial_of(record, scored)][evaluation.corpus, evaluation.subset] = estimate_cell(measurement)
+    sets = list(dict.fromkeys(scored_set for row in cells.values() for scored_set in row))
+    names = distinct_names(corpus for corpus, _ in sets)
+    header: list[TableEntry] = ["", *(TableCell(names[corpus], subset) for corpus, subset in sets)]
+    rows = [[trial, *(row.get(scored_set, "") for scored_set in sets)] for trial, row in cells.items()]
+    caption = (
+        f"{record.parameters}: macro-F1 of pairs, span F1 of components or link F1 of whole documents, in percent, "
+        "with 95% intervals."
+    )
+    return Table(caption, header, rows, name=str(record.parameters))
