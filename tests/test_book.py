@@ -370,7 +370,7 @@ def test_a_study_that_has_no_chapter_has_a_board_and_is_shown_among_a_users_runs
     record = ToyRecord.finishing_now(parameters, {"hotel": "0"}, 1, seconds=1, found=[evaluation])
     write_record(record, tmp_path)
 
-    assert Board("toy", "p", [record]).measure(SystemKey("guess", "m")).mean("span_f1") == evaluation.scores["span_f1"]
+    assert Board("toy", "p", [record]).measure(SystemKey("guess", "m")).mean() == evaluation.scores["span_f1"]
     runs, heading, scores = your_runs(tmp_path)
     assert (runs.rows[0][1], heading.text) == (TableCell("guess", "m"), "The p profile")
     assert scores.header[1:] == [TableCell("hotel", "test")]

@@ -86,6 +86,6 @@ def test_nothing_is_concluded_from_part_of_the_corpora(monkeypatch):
         audit.clear_changes(audits),
         audit.compare_readers(audits, "cross-encoder/nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-xsmall"),
         audit.unexplained_points(audits),
-        audit.link_scores(structures),
     ]
-    assert [type(finding) for finding in findings] == [NotRunNotice] * 4
+    assert [type(finding) for finding in findings] == [NotRunNotice] * 3
+    assert audit.link_scores(structures).on_documents == "not run"

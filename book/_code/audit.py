@@ -356,11 +356,10 @@ def links_table(board: Board, system: SystemKey, metric: str) -> Table:
 def _link_cell(links: Measurement, metric: str) -> TableEntry:
     """One document cannot be resampled, and so has no interval."""
     if all(len(evaluation.counts) == 1 for evaluation in links.evaluations):
-        return TableCell(percent(links.estimate(metric).value), "one document")
+        return TableCell(percent(links.mean(metric)), "one document")
     return estimate_cell(links, metric)
 
 
-@unless_not_run
 def link_scores(board: Board) -> InlineValues:
     """The main reader's link F1 and precision as the benchmark trains it, and its link F1 when `calibrated`."""
     system = main_linker(board)
@@ -368,11 +367,11 @@ def link_scores(board: Board) -> InlineValues:
     on_documents = board.measure(system, subset=WHOLE, trial=BENCHMARK)
     return InlineValues(
         reader=reader_name(system),
-        on_pairs=percent(on_pairs.estimate("link_f1").value),
-        on_documents=percent(on_documents.estimate("link_f1").value),
-        precision_on_pairs=percent(on_pairs.estimate("link_precision").value),
-        precision_on_documents=percent(on_documents.estimate("link_precision").value),
-        calibrated=percent(board.measure(system, subset=WHOLE).estimate("link_f1").value),
+        on_pairs=percent(on_pairs.mean("link_f1")),
+        on_documents=percent(on_documents.mean("link_f1")),
+        precision_on_pairs=percent(on_pairs.mean("link_precision")),
+        precision_on_documents=percent(on_documents.mean("link_precision")),
+        calibrated=percent(board.measure(system, subset=WHOLE).mean("link_f1")),
     )
 
 

@@ -17,9 +17,6 @@ from aries_lib.studies import STUDIES
 from aries_lib.views import PLAIN
 from book._code.not_run import NotRunError, required
 
-# Its task is no study's, so no study names its metric.
-_HEADLINE_OF_A_USERS_SYSTEM = "macro_f1"
-
 
 @dataclass(frozen=True)
 class SystemKey:
@@ -54,12 +51,11 @@ class Measurement:
     """Results on one or more test sets. `cells` has, for each set, the runs that scored it, by seed.
 
     It is whole or it is not run, since a mean over some of the sets would pass for the mean over all. `what` names it
-    in that case. `headline` is the metric that is meant where none is named.
+    in that case. Where no metric is named, it is the evaluations' default one.
     """
 
     what: str
     cells: Sequence[Mapping[int, ScoredRun]] = ()
-    headline: str | None = None
 
     @property
     def is_whole(self) -> bool:
@@ -92,15 +88,14 @@ class Measurement:
         """Over seeds, and then over sets. NaN if it is not whole."""
         if not self.is_whole:
             return math.nan
-        name = metric or self.headline or _HEADLINE_OF_A_USERS_SYSTEM
-        return mean(mean(run.evaluation.scores[name] for run in cell.values()) for cell in self.cells)
+        return mean(mean(_score(run.evaluation, metric) for run in cell.values()) for cell in self.cells)
 
     def estimate(self, metric: str | None = None) -> Estimate:
         """The mean, with its 95% interval."""
-        return interval(self.evaluations, metric or self.headline)
+        return interval(self.evaluations, metric)
 
     def minus(self, other: "Measurement", metric: str | None = None) -> Estimate:
-        return difference(self.evaluations, other.evaluations, metric or self.headline)
+        return difference(self.evaluations, other.evaluations, metric)
 
     def by_seed(self) -> list[Self]:
         """A measurement for each seed that has every set."""
@@ -118,6 +113,12 @@ class Measurement:
             {seed: ScoredRun(run.record, convert(run.evaluation)) for seed, run in cell.items()} for cell in self.cells
         ]
         return replace(self, cells=cells)
+
+
+def _score(evaluation: AnyEvaluation, metric: str | None) -> float:
+    """The stored score, which spares computing it, or else any metric of the counts."""
+    name = metric or evaluation.default_metric
+    return evaluation.scores[name] if name in evaluation.scores else evaluation.score(name)
 
 
 def joined(measurements: Iterable[Measurement]) -> Measurement:
@@ -200,9 +201,7 @@ class Board:
             corpora = [corpora]
         cells = [dict(self._scored_runs(system, train or corpus, (corpus, subset, trial))) for corpus in corpora]
         missing = [corpus for corpus, cell in zip(corpora, cells, strict=True) if not cell]
-        task = self.study.tasks.get(system.task)
-        headline = task.headline if task else None
-        return Measurement(f"{system}, on {', '.join(missing) or 'any corpus'}", cells, headline)
+        return Measurement(f"{system}, on {', '.join(missing) or 'any corpus'}", cells)
 
     def _scored_runs(
         self, system: SystemKey, home: str, wanted: tuple[str, str, str]

@@ -9,7 +9,6 @@ from aries_lib.corpora.registry import CONLL
 from aries_lib.views import TEXT_ONLY
 from book._code.board import Board, SystemKey
 from book._code.markup import InlineText, InlineValues, percent
-from book._code.not_run import unless_not_run
 from book._code.papers import CROSS_DATASET, IN_DATASET, aries_encoder_mean, joshi_scores
 from book._code.plots import Plot, draw_dumbbells
 from book._code.relations import DISTANCE, ENCODER, MAJORITY, TFIDF, measure_in
@@ -25,9 +24,8 @@ def papers_scores() -> InlineValues:
     )
 
 
-@unless_not_run
 def weighted_per_batch(relations: Board, system: SystemKey) -> InlineText:
-    return percent(relations.measure(system).estimate("batch_weighted_f1").value)
+    return percent(relations.measure(system).mean("batch_weighted_f1"))
 
 
 def view_scores(transfer: Board, system: SystemKey) -> InlineValues:
