@@ -8,3 +8,13 @@ Each chapter has a module of its name. They share these:
 - `relations` and `taggers` have what the chapters on each paper have in common.
 - `markup`, `exports` and `plots` make what a page shows, and `extension` adds to Sphinx.
 """
+
+import atexit
+import gc
+import sys
+
+# Each page has a kernel of its own. Searching its records for cycles, as it runs and when it ends, is a third of the
+# time that a page takes, and frees next to nothing.
+if "ipykernel" in sys.modules:
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
