@@ -217,6 +217,17 @@ def test_a_pooler_may_be_missing_unless_a_frozen_head_reads_it(tmp_path):
         load_encoder(folder).blocks(["a"], ["b"])
 
 
+def test_a_table_of_sines_need_not_be_saved(tmp_path):
+    stacks = {f"{side}_{key}": 2 for side in ("encoder", "decoder") for key in ("layers", "attention_heads", "ffn_dim")}
+    config = hf.PegasusConfig(d_model=16, vocab_size=VOCABULARY, **stacks)
+    folder = letter_model(tmp_path / "base", hf.PegasusModel, config)
+    path = Path(folder, "model.safetensors")
+    weights, _ = read_tensors(path)
+    table = weights.pop("encoder.embed_positions.weight")
+    save_file(weights, path)
+    assert classifier(folder).backbone.encoder.embed_positions.weight.equal(table)
+
+
 @pytest.mark.parametrize("lost", [("merges.txt", "tokenizer.json"), ("model.safetensors",)])
 def test_a_download_that_broke_off_is_refused_and_is_finished_once_the_network_is_back(hub, tmp_path, lost):
     folder = tmp_path / "base"
@@ -284,6 +295,10 @@ def test_a_model_that_cannot_be_used_is_refused_in_words(tmp_path, tiny_models):
         classifier(images)
     with pytest.raises(AriesError, match="family 't5' fails"):
         tag_passages(tagger("stl", "bert", bert_model=tiny_models["t5"]), TAGGED.name, TAGGED.dev)
+
+    reformer = hf.ReformerConfig(hidden_size=16, axial_pos_embds=False, attn_layers=["local"], vocab_size=VOCABULARY)
+    with pytest.raises(AriesError, match="family 'reformer' fails"):
+        classifier(letter_model(tmp_path / "reformer", hf.ReformerModel, reformer), max_tokens=512)
 
     causal = hf.BertConfig(**SIZES, vocab_size=VOCABULARY, is_decoder=True)
     with pytest.raises(AriesError, match="cannot see those after them"):

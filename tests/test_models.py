@@ -1,6 +1,7 @@
 """Every task set-up on every family of model."""
 
 import random
+from functools import cache
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ from helpers import AWKWARD_PAIRS, write
 
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
+from aries_lib.pretrained import checkpoints
 from aries_lib.pretrained.batches import training_batches
 from aries_lib.pretrained.tokens import pair_template
 from aries_lib.pretrained.training import train
@@ -24,8 +26,13 @@ SET_UPS = [*((task, family) for task in ("seqcls", "tokcls") for family in FAMIL
 SHORTCUTS = {"bfloat16": True, "length_buckets": True, "dropout": False, "frozen_layers": 1, "short_decoder": True}
 
 
+load_tokenizer_once = cache(checkpoints._load_tokenizer)  # a real tokenizer takes longer to load than a tiny model
+
+
 @pytest.fixture
-def build(tiny_models):
+def build(tiny_models, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_load_tokenizer", load_tokenizer_once)
+
     def built(task, family, device="cpu", **settings):
         model = build_model(task, tiny_models[family], DATA.classes, Settings(**settings), device=device)
         if (task, family) == ("seqcls", "gpt2"):
@@ -294,10 +301,9 @@ def test_a_gpu_agrees_with_the_cpu_and_trains(build, task, family):
 
 
 @pytest.mark.parametrize(("family", "limit"), [("bert", 512), ("roberta", 512), ("gpt2", 1024)])
-def test_a_pair_is_read_up_to_the_models_own_limit_and_longer_ones_are_named(build, family, limit):
+def test_a_pair_is_read_up_to_the_models_own_limit_and_longer_ones_are_named(build, monkeypatch, family, limit):
+    monkeypatch.setattr(build("seqcls", family).checkpoint.tokenizer, "model_max_length", int(1e30))  # as deberta-v3's
     model = build("seqcls", family, max_tokens=16)
-    tokenizer = model.checkpoint.tokenizer
-    tokenizer.model_max_length = int(1e30)  # as deberta-v3's states it
     assert model.checkpoint.max_tokens == limit
     room = limit - len(pair_template(model.checkpoint)) - 1
     premises = [" ".join(["a"] * (length - 1) + [last]) for length in (room, room + 1) for last in ("yes", "no")]

@@ -103,8 +103,10 @@ class Checkpoint:
             raise AriesError(f"The model in {self.name} changed while it was in use. Run this again.")
 
         # transformers has filled these with random numbers.
-        made_up = [*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]
-        lacking = sorted(name for name in made_up if set(name.split(".")).isdisjoint(may_lack))
+        made_up = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+        # Tables of sines are computed, and so often not saved.
+        computed = {f"{name}.weight" for name, module in model.named_modules() if "Sinusoidal" in type(module).__name__}
+        lacking = sorted(name for name in made_up - computed if set(name.split(".")).isdisjoint(may_lack))
         if lacking:
             raise AriesError(
                 f"{self.name} lacks {len(lacking)} of the weights that its config.json calls for, or has them in "
@@ -127,9 +129,10 @@ class Checkpoint:
         except Exception as error:
             if isinstance(error, AriesError) or is_out_of_memory(error):
                 raise
+            remedy = "Set bfloat16 to false, or choose" if "BFloat16" in str(error) else "Choose"
             raise AriesError(
                 f"{self.name} cannot be used here: a model of the family {self.config.model_type!r} fails on a short "
-                f"trial text ({_first_line(error)}). Choose another family, such as BERT, RoBERTa, GPT-2 or T5."
+                f"trial text ({_first_line(error)}). {remedy} another family, such as BERT, RoBERTa, GPT-2 or T5."
             ) from None
 
 

@@ -12,7 +12,7 @@ import torch
 from aries_lib.errors import AriesError
 from aries_lib.pretrained.batches import by_token_budget
 
-Answer = TypeVar("Answer")
+PerExample = TypeVar("PerExample")
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 # Only CUDA's allocator has an exception of its own. MPS, the CPU and CUDA's libraries raise a plain RuntimeError.
 _OUT_OF_MEMORY_WORDS = ("out of memory", "DefaultCPUAllocator", "bad_alloc", "ALLOC_FAILED", "Invalid buffer size")
@@ -70,10 +70,10 @@ def _padded_tokens(piece: Sequence[int], lengths: Sequence[int]) -> int:
 
 
 def in_pieces(
-    compute: Callable[[list[int]], Iterable[Answer]], pieces: Iterable[list[int]], lengths: Sequence[int]
-) -> dict[int, Answer]:
+    compute: Callable[[list[int]], Iterable[PerExample]], pieces: Iterable[list[int]], lengths: Sequence[int]
+) -> dict[int, PerExample]:
     """Each example's answer, by its number. When a piece does not fit in memory, it and those after it are halved."""
-    answers: dict[int, Answer] = {}
+    answers: dict[int, PerExample] = {}
     waiting = list(pieces)
     while waiting:
         try:

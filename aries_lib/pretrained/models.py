@@ -17,7 +17,7 @@ from safetensors.torch import save_file
 
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.io.writing import replacing
-from aries_lib.pretrained.devices import choose_device
+from aries_lib.pretrained.devices import choose_device, random_states, set_random_states
 from aries_lib.pretrained.memory import keep_freed_memory, needing_memory
 from aries_lib.validation import validated
 
@@ -87,14 +87,14 @@ class TrainableModel(torch.nn.Module):
         write_tensors(path, self.weights_to_save(), {"aries": json.dumps(description)})
 
 
-Model = TypeVar("Model", bound=TrainableModel)
+StudyModel = TypeVar("StudyModel", bound=TrainableModel)
 
 
 @dataclass(frozen=True)
-class ModelRegistry(Generic[Model]):
+class ModelRegistry(Generic[StudyModel]):
     """A study's model class for each of its tasks."""
 
-    by_task: Mapping[str, type[Model]]
+    by_task: Mapping[str, type[StudyModel]]
 
     def build(
         self,
@@ -105,7 +105,7 @@ class ModelRegistry(Generic[Model]):
         seed: int,
         device: str,
         saved: Mapping[str, Any] | None = None,
-    ) -> Model:
+    ) -> StudyModel:
         """`seed` decides the new weights, and the dropout that follows."""
         if task not in self.by_task:
             raise unknown_choice("task", task, self.by_task)
@@ -116,10 +116,12 @@ class ModelRegistry(Generic[Model]):
             model = self.by_task[task](task, name, labels, settings, chosen_device, saved or {})
             model.to(chosen_device).eval()
             if saved is None:  # a saved model has shown that its pretrained parts are fit
+                generators = random_states(chosen_device)
                 model.try_out()
+                set_random_states(chosen_device, generators)
         return model
 
-    def load(self, path: Path, device: str) -> Model:
+    def load(self, path: Path, device: str) -> StudyModel:
         """The model that `save` wrote there, on the very pretrained parts that it was trained from."""
         try:
             weights, metadata = read_tensors(path)

@@ -25,7 +25,7 @@ from aries_lib.pretrained.resuming import StateFile, TrainingState
 
 # One step's examples, by number. They go through the model in pieces, whose gradients add up to the whole batch's.
 BatchPieces = list[list[int]]
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def _backward(loss: torch.Tensor, divisor: int) -> float:
     return loss.item()
 
 
-def _sparing_memory(frozen: Sequence[FrozenLayers], work: Callable[..., Outcome], *arguments: Any) -> Outcome:
+def _sparing_memory(frozen: Sequence[FrozenLayers], work: Callable[..., Returned], *arguments: Any) -> Returned:
     """If not even one example fits, give up what the frozen layers remember, and try once more."""
     try:
         return work(*arguments)

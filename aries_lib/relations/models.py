@@ -100,10 +100,13 @@ class RelationModel(TrainableModel):
 
     @torch.no_grad()
     def try_out(self) -> None:
-        pairs = pd.DataFrame({"premise": ["It rains.", "The road will be wet all day."], "conclusion": "Stay in."})
+        pairs = pd.DataFrame({"premise": ["It rains.", "The road is wet. " * 20], "conclusion": "Stay in."})
         with self.checkpoint.trying_out():
             examples = seqcls_examples(self.checkpoint, pairs, self.settings)
-            self([replace(example, pooled=([0], [1])) for example in examples])
+            examples = [replace(example, pooled=([0], [1])) for example in examples]
+            for training in (True, False):  # Reformer, for one, trains only on inputs of certain lengths
+                self.train(training)
+                self(examples)
 
     def backbone_inputs(self, examples: Sequence[PairInput]) -> dict[str, Any]:
         """The arguments of the backbone's next call."""
