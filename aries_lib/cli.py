@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from aries_lib import __version__
-from aries_lib.commands import benchmark, book, data, init, predict, results, run, score, train
+from aries_lib.commands import benchmark, book, data, init, labs, predict, results, run, score, train
 from aries_lib.errors import AriesError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,8 @@ app.command()(book.book)
 app.command()(init.init)
 app.command()(train.train)
 app.command()(predict.predict)
+app.command()(labs.labs)
+app.command()(labs.mark)
 
 data_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="The corpora under ARIES_DATA.")
 data_app.command()(data.status)

@@ -1,69 +1,106 @@
-"""The labs. nbval runs their solutions; these tests play the student."""
+"""The labs' notebooks, and the students' folder. nbval runs the solutions."""
+
+import ast
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from itertools import pairwise
 
 import nbformat
-import numpy as np
 import pandas as pd
 import pytest
-from helpers import PROJECT, real_documents
+from helpers import PROJECT, write
+from typer.testing import CliRunner
 
-from aries_lib.labs import NotYet, check, lab_corpora
-from aries_lib.labs.exercises import CHECKS
-from aries_lib.labs.students import student_version
+from aries_lib.cli import app
+from aries_lib.errors import AriesError
+from aries_lib.labs import NotYet, check, lab_corpora, lab_pairs
+from aries_lib.labs.corpora import is_present
+from aries_lib.labs.handout import OPEN_CORPORA, write_handout
+from aries_lib.labs.kit.checks import CHECKS
+from aries_lib.labs.notebooks import (
+    SLOW,
+    grading_of,
+    is_test,
+    is_written_answer,
+    solved_notebooks,
+    standalone,
+    student_version,
+)
+from aries_lib.relations import load_pairs
 
-SOLUTIONS = sorted((PROJECT / "book" / "labs" / "solutions").glob("*.ipynb"))
-
-
-def code_of(path):
-    return [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-
-
-def student_path(solution):
-    return solution.parents[1] / solution.name
-
-
-@pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.stem)
-def test_the_students_notebook_is_made_from_todays_solution(path):
-    assert nbformat.read(student_path(path), 4) == student_version(nbformat.read(path, 4)), "run `make labs`"
-    assert "SOLUTION" not in student_path(path).read_text()
-    assert "For the teacher" not in student_path(path).read_text()
+SOLUTIONS = solved_notebooks()
 
 
-def test_every_check_fails_on_the_unsolved_notebooks(no_corpora):
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def texts_in(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in folder.rglob("*") if path.is_file()
+    }
+
+
+@pytest.fixture(scope="module")
+def handout(tmp_path_factory):
+    """The students' folder of a teacher who has no corpus."""
+    folder = tmp_path_factory.mktemp("labs") / "for the class é"
+    no_corpora = {"ARIES_DATA": str(folder.parent / "none")}
+    result = CliRunner().invoke(app, ["labs", str(folder)], env=no_corpora, catch_exceptions=False)
+    assert "model-written and model-labelled" in result.output
+    assert "aries data fetch mtc cdcp abstrct hotel mtc2" in result.output
+    return folder
+
+
+@pytest.fixture(scope="module")
+def real_handout(tmp_path_factory):
+    if not all(map(is_present, OPEN_CORPORA)):
+        pytest.skip("the open corpora are not under ARIES_DATA")
+    folder = tmp_path_factory.mktemp("real")
+    assert write_handout(folder) == ["mtc", "cdcp", "abstrct", "hotel", "mtc2"]
+    return folder
+
+
+@pytest.mark.parametrize("lab", SOLUTIONS)
+def test_the_students_notebook_is_made_from_todays_solution(lab):
+    committed = nbformat.read(PROJECT / "book" / "labs" / f"{lab}.ipynb", 4)
+    assert committed == student_version(SOLUTIONS[lab]), "run `make labs`"
+
+
+@pytest.mark.parametrize("lab", SOLUTIONS)
+def test_a_lab_has_twenty_marks_and_each_rubric_adds_up(lab):
+    cells = SOLUTIONS[lab].cells
+    assert sum(grading_of(cell).get("points", 0) for cell in cells) == 20
+    for question, answer in pairwise(cells):
+        if is_written_answer(answer):
+            points = grading_of(answer)["points"]
+            assert f"({points} marks)" in question.source
+            assert sum(map(int, re.findall(r"^- (\d) marks?:", answer.source, re.MULTILINE))) == points
+
+
+def test_every_check_fails_on_the_unsolved_notebooks():
     failed = []
-    for path in SOLUTIONS:
-        first, *rest = code_of(student_path(path))
-        exec(first, namespace := {})
-        for source in rest:
-            if "# your code here" in source:
-                exec(source, namespace)
-            elif source.startswith("check("):
+    for solution in SOLUTIONS.values():
+        namespace = {"check": check}
+        for cell in code_cells(student_version(solution)):
+            if is_test(cell):
                 with pytest.raises(NotYet, match="returns None"):
-                    exec(source, namespace)
-                failed.append(source[len("check(") : -1])
+                    exec(cell.source, namespace)
+                failed.append(grading_of(cell)["grade_id"])
+            elif grading_of(cell):
+                exec(cell.source, namespace)
     assert failed == list(CHECKS)
 
 
-@pytest.mark.parametrize(
-    ("name", "answer", "hint"),
-    [
-        ("linked_pairs", lambda own: [(k.premise, k.conclusion, k.label) for k in own.links], "look up each unit"),
-        ("neutral_candidates", lambda own: [(a, b) for a in "abc" for b in "abc" if a != b], "either direction"),
-        ("seen_share", lambda train, test: test["premise"].isin(train["premise"]).mean(), "either side"),
-        ("macro_f1", lambda gold, predicted, classes: np.mean(np.array(gold) == predicted), "plain mean"),
-        ("cross_dataset_scores", lambda matrix: matrix.mean(axis=1), "leave out the diagonal"),
-        ("related_share", lambda pairs: 3, "another kind of value"),
-        ("find_spans", lambda tags: [(1, 2, "x")], "as in a slice"),
-        ("find_spans", lambda tags: tags[99], "raised IndexError"),
-        ("spoil", lambda tags: ["O"] * len(tags), "tag F1 is only"),
-        ("resample", lambda pairs, rng: pairs.sample(frac=1, replace=True, random_state=rng), "in part"),
-        ("resample", lambda pairs, rng: pairs[pairs["document"].isin(rng.choice(list("abc"), 3))], "isin"),
-        ("confident_errors", lambda table, count: pd.DataFrame(table).nlargest(count, "confidence"), "errors only"),
-    ],
-)
-def test_a_usual_slip_gets_its_own_hint(name, answer, hint):
-    answer.__name__ = name
-    with pytest.raises(NotYet, match=hint):
-        check(answer)
+@pytest.mark.parametrize("marker", ["# END SOLUTION", "# BEGIN HIDDEN TESTS"])
+def test_a_marker_without_its_partner_is_refused(marker):
+    broken = nbformat.reads(nbformat.writes(SOLUTIONS["a-pairs"]).replace(marker, ""), 4)
+    with pytest.raises(AriesError, match="without its partner"):
+        student_version(broken)
 
 
 def test_a_lab_says_when_it_uses_the_sample(no_corpora, capsys):
@@ -71,15 +108,113 @@ def test_a_lab_says_when_it_uses_the_sample(no_corpora, capsys):
     assert "aries data fetch mtc hotel" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.stem)
-def test_the_solution_runs_on_the_real_corpora_and_credits_them(path, capsys, monkeypatch):
-    monkeypatch.setenv("MPLBACKEND", "agg")
-    real_documents("mtc")
-    first, *rest = code_of(path)
-    exec(first, namespace := {})
-    if "built-in sample" in (said := capsys.readouterr().out):
-        pytest.skip("this lab's corpora are not under ARIES_DATA")
-    assert "labelled by" in said
-    for source in rest:
-        exec(source, namespace)
-    assert capsys.readouterr().out.count("Right:") == 3
+def test_a_lab_has_the_benchmarks_pairs():
+    ours, benchmark = lab_pairs("sample-town"), load_pairs("sample-town")
+    for table, expected in ((ours.part("test"), benchmark.part("test")), (ours.matched, benchmark.matched)):
+        assert table.to_dict("list") == expected[table.columns].to_dict("list")
+    held_out = {document.id for document in ours.documents if document.split == "test"}
+    assert held_out == set(benchmark.part("test")["document"])
+
+
+def test_the_folder_holds_no_solution_hidden_test_or_answer(handout):
+    texts = texts_in(handout)
+    assert {f"{lab}.ipynb" for lab in SOLUTIONS} | {"README.md", "requirements.txt"} <= set(texts)
+    for name in [name for name in texts if name.endswith(".ipynb")]:
+        notebook = nbformat.reads(texts[name], 4)
+        assert not any(cell.get("outputs") for cell in notebook.cells)
+        texts[name] = "\n".join(cell.source for cell in notebook.cells)
+    everything = "\n".join(texts.values())
+
+    secrets = ["SOLUTION", "HIDDEN", "For the teacher", "rubric", "exercise=", "loss.backward"]
+    for cell in (cell for notebook in SOLUTIONS.values() for cell in notebook.cells):
+        hidden = "".join(re.findall(r"# BEGIN.*?\n(.*?)# END", cell.source, re.DOTALL))
+        if is_written_answer(cell) or "teacher" in cell.metadata.get("tags", ()):
+            hidden = cell.source
+        secrets += [line.strip() for line in hidden.splitlines() if len(line.strip()) > 50]
+    assert len(secrets) > 100
+    assert [secret for secret in secrets if secret in everything] == []
+
+
+def test_the_five_plain_labs_run_in_the_folder_without_the_study_or_torch(handout, tmp_path):
+    folder = shutil.copytree(handout, tmp_path / "labs")
+    program = ["import sys", "sys.modules.update(aries_lib=None)"]
+    for lab in [*list(SOLUTIONS)[:5], "h-assignment"]:
+        cells = code_cells(standalone(SOLUTIONS[lab]))
+        sources = [cell.source for cell in cells if SLOW not in cell.metadata.get("tags", ())]
+        program += [source.partition("# BEGIN HIDDEN")[0] for source in sources]
+    program.append("assert not {'torch', 'transformers', 'papermill'} & set(sys.modules)")
+    write(folder / "all.py", "\n".join(program))
+    # Python then fails on any file that is opened in the locale's encoding, which on Windows is not UTF-8.
+    strict = ["-X", "warn_default_encoding", "-W", "error::EncodingWarning:labkit.folder"]
+    environment = os.environ | {"MPLBACKEND": "agg", "ARIES_RUNS": ""}
+    run = subprocess.run(
+        [sys.executable, *strict, "all.py"], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.count("Right:") == 15
+    assert run.stdout.count("model-written, model-labelled") == 6
+
+    predictions = folder / "runs" / "h-assignment" / "predictions.csv"
+    assert set(pd.read_csv(predictions)["id"]) == set(load_pairs("sample-town").part("test")["id"])
+
+
+def test_the_requirements_name_all_that_the_folder_imports(handout):
+    def imported(*sources):
+        nodes = [node for source in sources for node in ast.walk(ast.parse(source))]
+        names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+        names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+        return {name.split(".")[0].replace("sklearn", "scikit-learn") for name in names} - sys.stdlib_module_names
+
+    sources = [path.read_text("utf-8") for path in handout.rglob("*.py")]
+    sources += [cell.source for path in handout.rglob("*.ipynb") for cell in code_cells(nbformat.read(path, 4))]
+    requirements = "\n".join(path.read_text("utf-8") for path in handout.glob("requirements*.txt"))
+    required = set(re.findall(r"^([\w-]+)>=", requirements, re.MULTILINE))
+    assert imported(*sources) - {"labkit", "numpy"} == required - {"jupyterlab", "ipywidgets"}
+
+
+@pytest.mark.parametrize("existing", ["labs/a-pairs.ipynb", "labs/solutions.txt", "labs"])
+def test_the_folder_must_be_new_or_empty(existing, tmp_path):
+    write(tmp_path / existing, "mine")
+    with pytest.raises(AriesError, match="exists already"):
+        write_handout(tmp_path / "labs")
+    assert texts_in(tmp_path) == {existing: "mine"}
+
+
+def test_real_data_comes_with_its_credit_and_licence(real_handout):
+    data = texts_in(real_handout / "data")
+    named = {name.split("-")[0] for name in data if name.endswith(".json")}
+    assert named == {"mtc", "cdcp", "abstrct", "hotel", "mtc2", "sample", "index.json"}
+    for fact in ("Peldszus and Stede 2015", "Park and Cardie 2018", "Liu et al. 2017", "ODbL", "CC BY-NC-SA 4.0"):
+        assert fact in data["LICENCES.md"]
+
+
+def test_the_assignments_test_labels_are_not_in_the_folder(real_handout):
+    rows = json.loads((real_handout / "data" / "mtc2-assignment.json").read_text("utf-8"))
+    assert {row["label"] for row in rows if row["split"] == "test"} == {None}
+    assert all(row["label"] for row in rows if row["split"] != "test")
+    premise = json.dumps(next(row["premise"] for row in rows if row["split"] == "test"))
+    assert [name for name, text in texts_in(real_handout).items() if premise in text] == ["data/mtc2-assignment.json"]
+
+
+def test_in_abstrct_distance_tells_conflict_from_inference_as_lab_c_says(real_handout):
+    matched = pd.DataFrame(json.loads((real_handout / "data" / "abstrct-pairs.json").read_text("utf-8"))["matched"])
+    assert set((matched["label"] == "neutral").groupby(matched["distance"]).mean()) == {0.5}
+    assert (matched.query("label == 'conflict'")["distance"] == -1).mean() > 0.5
+    assert (matched.query("label == 'inference'")["distance"] > 0).mean() > 0.9
+
+
+def test_a_new_warning_does_not_fail_nbval_but_a_changed_output_does(tmp_path):
+    write(tmp_path / "site" / "moving.py", "import warnings\nwarnings.warn('this will move', FutureWarning)\n")
+    cells = [
+        nbformat.v4.new_code_cell(source, outputs=[nbformat.v4.new_output("stream", text="1\n2\n")], execution_count=1)
+        for source in ("print(1, flush=True)\nimport moving\nprint(2)", "print(3)")
+    ]
+    write(tmp_path / "labs" / "solutions" / "lab.ipynb", nbformat.writes(nbformat.v4.new_notebook(cells=cells)))
+    shutil.copy(PROJECT / "book" / "labs" / "conftest.py", tmp_path / "labs")
+    command = [sys.executable, "-m", "pytest", "-rA", "-p", "nbval.plugin", "--nbval", "--nbval-current-env"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    run = subprocess.run([*command, "labs/solutions"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert re.findall(r"^(PASSED|FAILED) .*(Cell \d)", run.stdout, re.MULTILINE) == [
+        ("PASSED", "Cell 0"),
+        ("FAILED", "Cell 1"),
+    ]

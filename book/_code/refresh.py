@@ -10,29 +10,37 @@ import nbformat
 from aries_lib.experiment.folders import project_folder
 from aries_lib.experiment.machine import thread_limits, usable_cores
 from aries_lib.io.writing import write_text
-from aries_lib.labs.students import student_version
+from aries_lib.labs.notebooks import notebook_text, student_version
 from aries_lib.study.kernels import execute_notebook
 from book._code.index import headline_plot
 from book._code.results import components_board, relations_board
+
+_KEPT_METADATA = ("tags", "mystnb", "nbgrader")
 
 
 def _executed(source: Path, parameters: dict[str, str]) -> Any:
     """With no corpus in reach, and without Papermill's paths and times."""
     with tempfile.TemporaryDirectory() as scratch:
         environment = thread_limits(usable_cores()) | {"ARIES_DATA": scratch, "ARIES_RUNS": scratch}
-        execute_notebook(source, target := Path(scratch, source.name), parameters, environment)
+        target = Path(scratch, source.name)
+        execute_notebook(source, target, parameters, environment)
         notebook = nbformat.read(target, 4)
     notebook.metadata = nbformat.read(source, 4).metadata
     for cell in notebook.cells:
-        cell.metadata = {key: own for key, own in cell.metadata.items() if key in ("tags", "mystnb") and own}
+        cell.metadata = {key: value for key, value in cell.metadata.items() if key in _KEPT_METADATA and value}
         if cell.cell_type == "code":
             cell.source = cell.source.rstrip()  # Papermill's own cell ends in a blank line, which ruff refuses
-            cell.outputs = [own for own in cell.outputs if own.get("name") != "stderr"]
+            cell.outputs = [output for output in cell.outputs if not _is_transient(output)]
     return notebook
 
 
+def _is_transient(output: Any) -> bool:
+    """A warning, or a progress bar, which is a widget wherever ipywidgets is installed."""
+    return output.get("name") == "stderr" or "application/vnd.jupyter.widget-view+json" in output.get("data", {})
+
+
 def _write(path: Path, notebook: Any) -> None:
-    write_text(path, nbformat.writes(notebook) + "\n")
+    write_text(path, notebook_text(notebook))
     print("Wrote", path)
 
 
@@ -45,13 +53,15 @@ def refresh_examples(names: list[str]) -> None:
 def refresh_labs(names: list[str]) -> None:
     for source in sorted(project_folder().glob("book/labs/solutions/*.ipynb")):
         if not names or source.stem in names:
-            _write(source, solution := _executed(source, {}))
+            solution = _executed(source, {})
+            _write(source, solution)
             _write(source.parents[1] / source.name, student_version(solution))
 
 
 def refresh_picture(_: list[str]) -> None:
     """The file holds its own figures in words, so a test can tell when it is out of date."""
-    picture, path = headline_plot(relations_board(), components_board()), project_folder() / "book/_static/headline.png"
+    picture = headline_plot(relations_board(), components_board())
+    path = project_folder() / "book" / "_static" / "headline.png"
     picture.figure.savefig(path, dpi=110, facecolor="white", metadata={"Description": picture.alt})
 
 

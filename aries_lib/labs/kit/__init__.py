@@ -1,0 +1,25 @@
+"""What the labs' notebooks import: the checks, the data, and a few helpers.
+
+The students' folder holds a copy of this package, named `labkit`. So it imports nothing from the rest of the study,
+runs on pandas 2.2, and holds no exercise's solution.
+"""
+
+from .baselines import f1_of, fit_baseline
+from .checking import check
+from .drawing import draw_graphs
+from .expecting import NotYet
+from .folder import FINE_TUNING_NOTEBOOK, assignment_pairs, lab_corpora, lab_pairs, lab_passages, work_folder
+
+__all__ = [
+    "FINE_TUNING_NOTEBOOK",
+    "NotYet",
+    "assignment_pairs",
+    "check",
+    "draw_graphs",
+    "f1_of",
+    "fit_baseline",
+    "lab_corpora",
+    "lab_pairs",
+    "lab_passages",
+    "work_folder",
+]
