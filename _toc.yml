@@ -57,4 +57,5 @@ parts:
       - file: book/reference/cluster
       - file: book/reference/records
       - file: book/reference/library
+      - file: book/reference/code
       - file: book/reference/extending

@@ -1,0 +1,61 @@
+"""A Sphinx directive that documents names from their docstrings. It reads the source, and so imports no torch."""
+
+from functools import cache
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+import griffe
+from docutils.statemachine import StringList
+from sphinx.ext.napoleon import Config, GoogleDocstring
+from sphinx.util.docutils import SphinxDirective
+
+import aries_lib
+
+# Docstrings name no types, so a colon in a description must not be read as ending one.
+_STYLE = Config(napoleon_use_ivar=True, napoleon_custom_sections=["Returns"])
+
+
+@cache
+def _library() -> Any:
+    return griffe.load("aries_lib", search_paths=[Path(aries_lib.__file__).parents[1]], allow_inspection=False)
+
+
+def _signature(function: Any) -> str:
+    shown = []
+    for parameter in function.parameters:
+        if parameter.kind is griffe.ParameterKind.keyword_only and "*" not in shown:
+            shown.append("*")
+        if parameter.name != "self":
+            shown.append(parameter.name if parameter.default is None else f"{parameter.name}={parameter.default}")
+    return f"({', '.join(shown)})"
+
+
+def _entry(name: str, source: Any, members: str = "") -> str:
+    """reStructuredText for one function, class or property."""
+    if source.is_function:
+        heading = f".. py:function:: {name}{_signature(source)}"
+    else:
+        heading = f".. py:{'class' if source.is_class else 'attribute'}:: {name}"
+    parts = [str(GoogleDocstring(source.docstring.value if source.docstring else "", _STYLE))]
+    parts += [_entry(member, source.all_members[member]) for member in members.split()]
+    return f"{heading}\n\n" + indent("\n\n".join(parts), "   ")
+
+
+class ApiDirective(SphinxDirective):
+    """Each line has a public name, and for a class, the members to show after it."""
+
+    has_content = True
+
+    def run(self) -> list[Any]:
+        entries = [".. default-role:: literal"]
+        for line in self.content:
+            name, _, members = line.partition(" ")
+            entries.append(_entry(name, _library()[name.removeprefix("aries_lib.")], members))
+        self.content = StringList("\n\n".join(entries).splitlines(), self.env.docname)
+        return self.parse_content_to_nodes()
+
+
+def setup(app: Any) -> dict[str, bool]:
+    app.add_directive("api", ApiDirective)
+    return {"parallel_read_safe": True}
