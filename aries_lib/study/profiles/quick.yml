@@ -21,7 +21,12 @@ systems:
     model: sentence-transformers/all-MiniLM-L6-v2
     millions: 11
     settings: {epochs: 8}
-  - {task: seqcls, architecture: decoder, model: distilbert/distilgpt2, millions: 43}
+  # GPT-2 needs more steps, and line breaks between the texts, to learn anything from so few pairs.
+  - task: seqcls
+    architecture: decoder
+    model: distilbert/distilgpt2
+    millions: 43
+    settings: {epochs: 6, batch_size: 8, learning_rate: 2.0e-4, line_breaks: true}
   - &both
     task: seqcls
     architecture: encoder-decoder
