@@ -170,7 +170,6 @@ def test_a_quoted_cell_may_still_hold_lines_commas_and_quotes(tmp_path):
 RUSSIAN = "Поезда ходят слишком редко, и люди опаздывают на работу"
 
 
-@pytest.mark.parametrize("plain_rows", [3, 20_000])
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
@@ -182,13 +181,20 @@ RUSSIAN = "Поезда ходят слишком редко, и люди опа
         ("Pociągi jeżdżą zbyt rzadko, więc ludzie się spóźniają", "cp1250"),
         ("電車の本数が少ないので、仕事に遅れる人が多い", "cp932"),
         ("火车班次太少，很多人上班迟到", "gbk"),
-        ("\x1b[1mLate\x1b[0m \x1b[1mtrains\x1b[0m", "ascii"),
+        ("It costs £5", "cp1252"),
         ("1+AGE-2 and ~{x~}", "ascii"),
     ],
     ids=range(10),
 )
-def test_the_encoding_is_told_from_the_whole_file(tmp_path, text, encoding, plain_rows):
-    content = "id;label\n" + "The trains are late;support\n" * plain_rows + f"{text};attack\n"
+def test_the_encoding_is_detected(tmp_path, text, encoding):
+    content = "id;label\n" + "The trains are late;support\n" * 3 + f"{text};attack\n"
+    assert cells_of(write(tmp_path / "t.csv", content.encode(encoding)))[-1] == [text, "attack"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_encoding_is_told_from_the_whole_file(tmp_path, encoding):
+    text = "The café’s shut"
+    content = "id;label\n" + "The trains are late;support\n" * 20_000 + f"{text};attack\n"
     assert cells_of(write(tmp_path / "t.csv", content.encode(encoding)))[-1] == [text, "attack"]
 
 

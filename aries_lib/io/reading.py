@@ -1,13 +1,11 @@
 """Reading files as people save them."""
 
-import codecs
 import hashlib
-import io
 import json
 import os
 import unicodedata
+from contextlib import suppress
 from fnmatch import fnmatchcase
-from itertools import filterfalse
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -24,67 +22,36 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("big5", "euc-jp", "gb18030", "iso8859-2", "koi8-r", "mac-roman"),
 )
-# Enough plain text to show the language, and too little to outweigh one line in another.
-_OPENING_BYTES = 100
-# A few of these, such as a terminal's colour codes, would make a short text pass for binary data.
-_CONTROL_BYTES = bytes([*range(1, 9), *range(14, 32)])
 
 
 def read_text(path: Path, *, keep_mark: bool = False) -> str:
     """Leaves line ends as they are. `keep_mark` keeps a UTF-8 byte-order mark, which offsets may count."""
-    encoding = _encoding(path)
-    text = path.read_bytes().decode(encoding)
+    text, _ = _decode(path)
     return text if keep_mark else text.removeprefix(BYTE_ORDER_MARK)
 
 
 def open_text(path: Path) -> TextIO:
-    """For a file too large to hold: it has no byte-order mark, and every line ends in a line feed."""
-    encoding = _encoding(path)
+    """For a file too large to keep: it has no byte-order mark, and every line ends in a line feed."""
+    _, encoding = _decode(path)
     return path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding)
 
 
-def _encoding(path: Path) -> str:
+def _decode(path: Path) -> tuple[str, str]:
+    """The text, with any UTF-8 mark still in it, and its encoding."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise AriesError(f"{path} has over {MAX_FILE_BYTES:,} bytes, which is the limit. Split it.")
-        evidence = _telling_lines(path)
+        content = path.read_bytes()
     except OSError as error:
         raise AriesError(f"{path}: {error.strerror}. Check that the file is there and readable.") from None
-    encoding = chardet.detect(
-        evidence, max_bytes=len(evidence), include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
-    )["encoding"]
-    if not encoding or not _is_text(evidence, encoding):
-        raise AriesError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
-    return "utf-8" if encoding == "utf-8-sig" else encoding
-
-
-def _telling_lines(path: Path) -> bytes:
-    """The opening, and every later line that is not plain ASCII.
-
-    chardet weighs the letters of the first 16 kB only, however much it is given. So a long table whose only Russian
-    is in its last row would be misread if the plain rows stayed in.
-    """
-    evidence = io.BytesIO()
-    with path.open("rb") as file:
-        while block := file.read(_BLOCK_BYTES) + file.readline():
-            # UTF-16's lines cannot be told apart yet.
-            if b"\0" in block or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                file.seek(0)
-                return file.read()
-            lines = io.BytesIO(block)
-            opening = [] if evidence.tell() else lines.readlines(_OPENING_BYTES)
-            telling = b"".join([*opening, *filterfalse(bytes.isascii, lines)])
-            evidence.write(telling.translate(None, delete=_CONTROL_BYTES))
-    evidence.write(b"\n")  # or a last accented letter would pass for UTF-8 that was cut short
-    return evidence.getvalue()
-
-
-def _is_text(content: bytes, encoding: str) -> bool:
-    blocks = (content[start : start + _BLOCK_BYTES] for start in range(0, len(content), _BLOCK_BYTES))
-    try:
-        return not any("\0" in text for text in codecs.iterdecode(blocks, encoding))
-    except UnicodeError:
-        return False
+    # Without max_bytes, chardet looks only at the start.
+    detected = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True, compat_names=False
+    )
+    with suppress(UnicodeDecodeError):
+        if encoding := (detected["encoding"] or "").removesuffix("-sig"):
+            return content.decode(encoding), encoding
+    raise AriesError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
 
 
 def saved_forms(text: str) -> list[str]:
