@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
 
-from aries_lib.labels import IGNORE, NEUTRAL
+from aries_lib.labels import IGNORE, NEUTRAL, SENTENCE_ENDS
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,16 @@ class Passage:
     document: str
     words: tuple[str, ...]
     tags: tuple[str, ...]
+
+    def part(self, start: int, end: int) -> "Passage":
+        """Those words. If they start inside a span, its rest becomes a span of its own."""
+        first, *rest = self.tags[start:end]
+        return Passage(self.document, self.words[start:end], ("B" + first[1:] if first[0] == "I" else first, *rest))
+
+    def sentences(self) -> list["Passage"]:
+        """The passage, cut after each full stop, exclamation mark or question mark."""
+        ends = [place for place, word in enumerate(self.words, 1) if word in SENTENCE_ENDS or place == len(self.words)]
+        return [self.part(start, end) for start, end in pairwise([0, *ends])]
 
 
 def build_document(
