@@ -92,7 +92,7 @@ def test_any_graph_reads_back(tmp_path, save, texts, links):
 def test_any_conll_file_reads_back(tmp_path, texts):
     path = conll(tmp_path, texts, [])
     assert [" ".join(passage.words) for passage in read_conll(path, "x")] == texts
-    assert read_tag_file(path)[1] == [["B-x"] * len(text.split()) for text in texts]
+    assert read_tag_file(path)[2] == [["B-x"] * len(text.split()) for text in texts]
 
 
 @pytest.mark.parametrize("save", [*GRAPHS, conll, table, mapping])

@@ -93,24 +93,26 @@ def spans(
     """Score component extraction by spans and by tags."""
     from aries_lib.metrics import score_spans
 
-    scores = score_spans(*read_tag_file(file), strict=strict)
+    words, gold, predicted = read_tag_file(file)
+    scores = score_spans(gold, predicted, strict=strict, words=words)
     typer.echo(json.dumps(scores, indent=2) if as_json else _span_report(scores))
 
 
-def read_tag_file(path: Path) -> tuple[list[list[str]], list[list[str]]]:
-    """Each sentence's gold tags, and its predicted ones, with the types that a labels.yml beside the file gives."""
+def read_tag_file(path: Path) -> tuple[list[list[str]], list[list[str]], list[list[str]]]:
+    """Each passage's words, gold tags and predicted tags, with the types that a labels.yml beside the file gives."""
     from aries_lib.io.label_mapping import FILE_NAME, read_mapping
     from aries_lib.io.tagged_lines import read_tagged_lines
 
-    sentences = [columns for _, columns in read_tagged_lines(path, 2, "a token, a gold tag and a predicted tag")]
-    gold = [gold_tags for _, gold_tags, _ in sentences]
-    predicted = [predicted_tags for _, _, predicted_tags in sentences]
+    passages = [columns for _, columns in read_tagged_lines(path, 2, "a token, a gold tag and a predicted tag")]
+    words = [passage_words for passage_words, _, _ in passages]
+    gold = [gold_tags for _, gold_tags, _ in passages]
+    predicted = [predicted_tags for _, _, predicted_tags in passages]
     if not (mapping := read_mapping(path)):
-        return gold, predicted
+        return words, gold, predicted
     types = {tag[2:] for tags in (*gold, *predicted) for tag in tags}
     if changes := [f"{name} as {mapping[name.lower()]}" for name in sorted(types) if name.lower() in mapping]:
         note(f"{path.with_name(FILE_NAME)} reads {', '.join(changes)}.")
-    return [_mapped_tags(tags, mapping) for tags in gold], [_mapped_tags(tags, mapping) for tags in predicted]
+    return words, [_mapped_tags(tags, mapping) for tags in gold], [_mapped_tags(tags, mapping) for tags in predicted]
 
 
 def _mapped_tags(tags: Sequence[str], mapping: Mapping[str, str]) -> list[str]:
@@ -145,6 +147,7 @@ def _span_report(scores: Mapping[str, Any]) -> str:
             score_row("exact spans", scores),
             *(score_row(f"  {name or 'untyped'}", type_scores) for name, type_scores in scores["types"].items()),
             score_row("overlapping spans", scores, "overlap"),
+            f"Span F1 with spans cut at the ends of sentences: {scores['sentence_span_f1']:.3f}",
             f"Tag macro-F1: {scores['tag_f1']:.3f} with O, {scores['tag_f1_without_o']:.3f} without",
             "Spans: " + ", ".join(f"{count} {name}" for name, count in scores["errors"].items()),
         ]

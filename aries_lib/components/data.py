@@ -91,7 +91,7 @@ def build_tagged(
         name=name,
         size=size,
         tags=(OUTSIDE, *(place + suffix for suffix in suffixes for place in "BI")),
-        fingerprint=_digest(rows),
+        fingerprint=hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:16],
         train=splits["train"],
         dev=splits["dev"],
         test=splits["test"],
@@ -119,12 +119,8 @@ def evaluate_tags(
     passages: list[Passage] = getattr(data, subset)
     documents = [passage.document for passage in passages]
     gold = [passage.tags for passage in passages]
-    words_digest = _digest([passage.words for passage in passages])
-    return evaluate_spans(data.name, subset, words_digest, documents, gold, predicted)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+    words = [passage.words for passage in passages]
+    return evaluate_spans(data.name, subset, documents, words, gold, predicted)
 
 
 def _not_held_out(passages: Mapping[str, list[Passage]]) -> list[Passage]:

@@ -31,6 +31,8 @@ class TaggerSettings(BaseSettings):
         "end_tags": False,
         "inside_weight": 1.0,
         "span_threshold": 0.0,
+        "by_sentence": False,
+        "patience": 0,
         "hidden": 200,
         "bert_model": "google-bert/bert-base-uncased",
         "max_tokens": 512,
@@ -50,6 +52,10 @@ class TaggerSettings(BaseSettings):
     inside_weight: float = Field(1, gt=0, description="what a word's scores for I and O are multiplied by")
     span_threshold: float = Field(
         0, ge=0, lt=1, description="predict the spans that are more probable than this; with 0, the best whole sequence"
+    )
+    by_sentence: bool = Field(False, description="read each sentence alone, so that no span runs past its end")
+    patience: int = Field(
+        0, ge=0, description="stop after this many epochs without a better development score; 0 never"
     )
 
     hidden: int = Field(200, ge=1, description="stl, mtl: units in each direction of each LSTM layer")

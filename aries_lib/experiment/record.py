@@ -14,7 +14,7 @@ from aries_lib.io.writing import write_text
 from aries_lib.metrics.intervals import AnyEvaluation
 from aries_lib.names import slug
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Fact = str | int | float | None
 
 

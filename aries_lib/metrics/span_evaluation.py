@@ -1,5 +1,7 @@
 """One tagger's result on one split, in a form that holds no text and no gold span."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -10,7 +12,7 @@ from pydantic import model_validator
 
 from aries_lib.labels import OUTSIDE
 from aries_lib.metrics.base_evaluation import BaseEvaluation, require_agreement, require_only, summed_counts
-from aries_lib.metrics.spans import OUTCOMES, Sequences, Span, find_spans, score_spans
+from aries_lib.metrics.spans import OUTCOMES, Sequences, Span, cut_at_sentence_ends, find_spans, score_spans
 from aries_lib.metrics.table import SPAN_METRICS, Floats, SpanTotals
 
 # A row of counts has this many cells for the spans, and then this many for each tag.
@@ -34,6 +36,8 @@ class SpanEvaluation(BaseEvaluation):
             span's words; and its type's place in `types`.
         counts: For each document, its right, predicted and gold spans; and then for each of `tags`, the words that
             are right, and the gold and the predicted words together.
+        sentence_counts: For each document, its right, predicted and gold spans once they are cut at the ends of
+            sentences. A record of format 1 has none, and so no `sentence_span_f1`.
 
     Example:
         >>> from aries_lib.components import evaluate_tags, load_tagged
@@ -55,6 +59,7 @@ class SpanEvaluation(BaseEvaluation):
     tags: tuple[str, ...]
     predicted: str
     counts: list[list[int]]
+    sentence_counts: list[list[int]] | None = None
 
     @model_validator(mode="after")
     def _agrees_with_its_counts(self) -> Self:
@@ -63,12 +68,21 @@ class SpanEvaluation(BaseEvaluation):
         if predicted != len(self.predicted.split()):
             raise ValueError("counts and predicted cover different numbers of spans")
         require_agreement(self.scores, _exact_scores(right, predicted, gold))
-        require_only(self.scores, [*_EXACT_SCORES, *_OTHER_SCORES])
+        by_sentence = self._sentence_scores()
+        require_agreement(self.scores, by_sentence)
+        require_only(self.scores, [*_EXACT_SCORES, *_OTHER_SCORES, *by_sentence])
         self._check_tag_scores(summed[_SPAN_CELLS:])
         self._check_overlap_scores()
         self._check_types(right, predicted, gold)
         self._check_errors(right, predicted, gold)
         return self
+
+    def _sentence_scores(self) -> dict[str, float]:
+        if self.sentence_counts is None:
+            return {}
+        if len(self.sentence_counts) != len(self.counts):
+            raise ValueError("counts and sentence_counts cover different numbers of documents")
+        return {"sentence_span_f1": _exact_scores(*summed_counts(self.sentence_counts, _SPAN_CELLS))["span_f1"]}
 
     def _check_tag_scores(self, tag_counts: Sequence[int]) -> None:
         if any(tag[:1] not in "BIO" for tag in self.tags):
@@ -128,12 +142,16 @@ class SpanEvaluation(BaseEvaluation):
         return spans
 
     def _count_rows(self) -> Sequence[Sequence[int]]:
-        return self.counts
+        if self.sentence_counts is None:
+            return self.counts
+        return [[*row, *by_sentence] for row, by_sentence in zip(self.counts, self.sentence_counts, strict=True)]
 
     def _totals(self, summed: Floats) -> SpanTotals:
         right, predicted, gold = summed[:, :_SPAN_CELLS].T
-        by_tag = summed[:, _SPAN_CELLS:]  # (resamples, two for each tag)
-        return SpanTotals(right, predicted, gold, by_tag[:, ::_TAG_CELLS], by_tag[:, 1::_TAG_CELLS])
+        tags_end = _SPAN_CELLS + _TAG_CELLS * len(self.tags)
+        by_tag = summed[:, _SPAN_CELLS:tags_end]  # (resamples, two for each tag)
+        by_sentence = None if self.sentence_counts is None else summed[:, tags_end:]
+        return SpanTotals(right, predicted, gold, by_tag[:, ::_TAG_CELLS], by_tag[:, 1::_TAG_CELLS], by_sentence)
 
 
 def _exact_scores(right: float, predicted: float, gold: float) -> dict[str, float]:
@@ -149,22 +167,25 @@ def _right_spans(scores: Mapping[str, float]) -> float:
 def evaluate_spans(
     corpus: str,
     subset: Literal["dev", "test"],
-    words: str,
     documents: Sequence[str],
+    words: Sequences,
     gold: Sequences,
     predicted: Sequences,
 ) -> SpanEvaluation:
-    """`gold` and `predicted` have IOB tags for each passage, and `documents` the name of its document."""
-    scores = score_spans(gold, predicted)
+    """For each passage: the name of its document, its words, and its gold and its predicted tags in IOB."""
+    scores = score_spans(gold, predicted, words=words)
     tags = sorted({tag for passage in (*gold, *predicted) for tag in passage})
     counts = {name: np.zeros(_SPAN_CELLS + _TAG_CELLS * len(tags), dtype=int) for name in documents}
-    for name, gold_tags, predicted_tags in zip(documents, gold, predicted, strict=True):
+    sentence_counts = {name: np.zeros(_SPAN_CELLS, dtype=int) for name in documents}
+    for name, passage_words, gold_tags, predicted_tags in zip(documents, words, gold, predicted, strict=True):
         counts[name] += _passage_counts(gold_tags, predicted_tags, tags)
+        pieces = (cut_at_sentence_ends(find_spans(side), passage_words) for side in (gold_tags, predicted_tags))
+        sentence_counts[name] += _span_counts(*pieces)
     return SpanEvaluation(
         corpus=corpus,
         subset=subset,
-        words=words,
-        scores={name: round(value, 6) for name, value in scores.items() if name in (*_EXACT_SCORES, *_OTHER_SCORES)},
+        words=hashlib.sha256(json.dumps(words).encode()).hexdigest()[:16],
+        scores={name: round(scores[name], 6) for name in (*_EXACT_SCORES, *_OTHER_SCORES, "sentence_span_f1")},
         types={
             span_type: {name: round(value, 6) for name, value in type_scores.items()}
             for span_type, type_scores in scores["types"].items()
@@ -173,14 +194,18 @@ def evaluate_spans(
         tags=tuple(tags),
         predicted=_written_spans(predicted, list(scores["types"])),
         counts=[row.tolist() for row in counts.values()],
+        sentence_counts=[row.tolist() for row in sentence_counts.values()],
     )
 
 
+def _span_counts(gold: Sequence[Span], predicted: Sequence[Span]) -> list[int]:
+    return [len(set(gold) & set(predicted)), len(predicted), len(gold)]
+
+
 def _passage_counts(gold: Sequence[str], predicted: Sequence[str], tags: Sequence[str]) -> list[int]:
-    gold_spans, predicted_spans = find_spans(gold), find_spans(predicted)
     right_words = Counter(tag for tag, other in zip(gold, predicted, strict=True) if tag == other)
     given_words = Counter([*gold, *predicted])
-    counts = [len(set(gold_spans) & set(predicted_spans)), len(predicted_spans), len(gold_spans)]
+    counts = _span_counts(find_spans(gold), find_spans(predicted))
     for tag in tags:
         counts += [right_words[tag], given_words[tag]]
     return counts

@@ -3,11 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import mean
 from typing import Any, NamedTuple
 
 from aries_lib.errors import AriesError
-from aries_lib.labels import OUTSIDE, TAG
+from aries_lib.labels import OUTSIDE, SENTENCE_ENDS, TAG
 
 OUTCOMES = ("correct", "boundary", "type", "split", "merged", "missed", "spurious")
 Sequences = Sequence[Sequence[str]]
@@ -43,6 +44,15 @@ def span_tags(spans: Sequence[Span], length: int) -> list[str]:
     return tags
 
 
+def cut_at_sentence_ends(spans: Sequence[Span], words: Sequence[str]) -> list[Span]:
+    """A span that runs over several sentences becomes one span in each."""
+    pieces = []
+    for start, end, kind in spans:
+        inner_ends = [place + 1 for place in range(start, end - 1) if words[place] in SENTENCE_ENDS]
+        pieces += [Span(first, last, kind) for first, last in pairwise([start, *inner_ends, end])]
+    return pieces
+
+
 def span_f1(gold: Sequences, predicted: Sequences) -> float:
     return _exact(find_spans(_joined(gold)), find_spans(_joined(predicted)))["span_f1"]
 
@@ -52,7 +62,9 @@ def _joined(sequences: Sequences) -> list[str]:
     return [tag for sequence in sequences for tag in (*sequence, OUTSIDE)]
 
 
-def score_spans(gold: Sequences, predicted: Sequences, *, strict: bool = False) -> dict[str, Any]:
+def score_spans(
+    gold: Sequences, predicted: Sequences, *, strict: bool = False, words: Sequences | None = None
+) -> dict[str, Any]:
     """Score predicted tags by exact spans, by overlap and by single tags.
 
     Args:
@@ -60,6 +72,8 @@ def score_spans(gold: Sequences, predicted: Sequences, *, strict: bool = False) 
         predicted: The same for the system's tags.
         strict: Whether to drop a span that is ill formed in its scheme, such as one that opens with I. By default,
             spans are read as conlleval reads them.
+        words: The words that the tags are of. With them, there is also `sentence_span_f1`, for which the gold and the
+            predicted spans are cut at the ends of sentences.
 
     Returns:
         What `aries score spans --json` prints: the mode, the scores, the kinds of error, and the scores of each type.
@@ -84,9 +98,16 @@ def score_spans(gold: Sequences, predicted: Sequences, *, strict: bool = False) 
         kind: _exact([span for span in true if span.type == kind], [span for span in found if span.type == kind])
         for kind in sorted({span.type for span in (*true, *found)})
     }
+    by_sentence = {}
+    if words is not None:
+        if list(map(len, words)) != list(map(len, gold)):
+            raise AriesError("The words and the tags differ in number. Give a word for every tag.")
+        true_pieces, found_pieces = (cut_at_sentence_ends(spans, _joined(words)) for spans in (true, found))
+        by_sentence["sentence_span_f1"] = _exact(true_pieces, found_pieces)["span_f1"]
     return {
         "mode": f"strict {scheme}" if strict else "conlleval",
         **_exact(true, found),
+        **by_sentence,
         **_tag_scores(gold, predicted),
         **_scores("overlap", precision=_share_touched(over_found), recall=_share_touched(over_true)),
         "errors": _outcomes(over_true, over_found),

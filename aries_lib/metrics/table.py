@@ -36,6 +36,7 @@ class SpanTotals:
     gold: Floats  # (resamples,)
     right_by_tag: Floats  # (resamples, tags)
     given_by_tag: Floats  # (resamples, tags): the gold and the predicted words together
+    by_sentence: Floats | None  # (resamples, 3): the right, predicted and gold spans, once cut at sentences' ends
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,13 @@ def _tag_f1(spans: SpanTotals) -> Floats:
     return ratio(f1_by_tag.sum(1), (spans.given_by_tag > 0).sum(1))
 
 
+def _sentence_span_f1(spans: SpanTotals) -> Floats:
+    if spans.by_sentence is None:
+        raise AriesError("A record of format 1 has no counts for sentence_span_f1. Run it again, with --force.")
+    right, predicted, gold = spans.by_sentence.T
+    return ratio(2 * right, predicted + gold)
+
+
 _CLASS_SCORES = ("precision", "recall", "f1")
 
 PAIR_METRICS: dict[str, Callable[[PairTotals], Floats]] = {
@@ -83,6 +91,7 @@ SPAN_METRICS: dict[str, Callable[[SpanTotals], Floats]] = {
     "span_precision": lambda spans: ratio(spans.right, spans.predicted),
     "span_recall": lambda spans: ratio(spans.right, spans.gold),
     "span_f1": lambda spans: ratio(2 * spans.right, spans.predicted + spans.gold),
+    "sentence_span_f1": _sentence_span_f1,
     "tag_f1": _tag_f1,
 }
 

@@ -112,6 +112,13 @@ components:
     - {task: stl, model: chars+glove+elmo+bert, sizes: [1k], settings: *deep-1k, optional: true}
     - {task: mtl, model: chars+glove+elmo+bert, sizes: [1k], settings: *deep-1k, optional: true}
 
+    # As Joshi et al. seem to have trained: on sentences, for up to 100 epochs with a patience of 10.
+    - task: stl
+      model: chars+glove+bert
+      variant: sentences
+      sizes: [21k]
+      settings: {<<: *deep-21k, by_sentence: true, epochs: 100, patience: 10}
+
     # The control: named entities, with the same tagger.
     - {task: stl, model: chars+glove+bert, corpora: [conll2003], sizes: [21k], settings: *deep-21k, optional: true}
     - task: stl
