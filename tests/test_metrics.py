@@ -151,7 +151,7 @@ def test_one_entry_adds_a_metric_for_pairs_and_leaves_the_stored_scores(monkeypa
 def test_one_entry_adds_a_metric_for_spans_or_links(monkeypatch):
     for table in (SPAN_METRICS, LINK_METRICS):
         monkeypatch.setitem(table, "surplus", lambda totals: totals.predicted - totals.gold)
-    spans = evaluate_spans("x", "test", "0" * 16, ["a"], [["B-X", "O", "O"]], [["B-X", "B-X", "S-X"]])
+    spans = evaluate_spans("x", "test", ["a"], [["w"] * 3], [["B-X", "O", "O"]], [["B-X", "B-X", "S-X"]])
     assert interval([spans], "surplus").value == 2
 
     units = tuple(Unit(str(place), "text", ((place, place + 1),)) for place in range(12))

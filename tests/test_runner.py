@@ -179,6 +179,16 @@ def test_when_a_corpus_goes_back_to_what_it_was_so_do_the_results(tmp_path, runs
     assert shown[0] == shown[2] == shown[4] != shown[1] == shown[3]
 
 
+def test_a_run_says_which_rows_it_keeps_out_of_training(tmp_path, runs, capsys):
+    pairs = load_pairs("sample-town").pairs
+    leaked = pairs[pairs["split"] == "test"].head(2).assign(id=["x", "y"], split="train")
+    write(tmp_path / "pairs.csv", pairs.to_csv(index=False) + leaked.to_csv(index=False, header=False))
+    profile = write_profile(tmp_path / "mine.yml", baseline("majority"), corpora=[str(tmp_path / "pairs.csv")])
+    finish(plan_jobs(str(profile), [], runs)[0])
+    assert capsys.readouterr().out.count("2 rows (ids x, y)") == 2, "by the command, and in the notebook"
+    assert load_records(runs)[0].training_pairs == (pairs["split"] == "train").sum()
+
+
 def test_new_weights_in_a_model_folder_make_another_run(tmp_path, runs):
     weights = write(tmp_path / "model" / "model.safetensors", "first")
     profile = str(write_profile(tmp_path / "mine.yml", {"task": "seqcls", "model": str(weights.parent)}))

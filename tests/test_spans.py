@@ -13,6 +13,7 @@ from aries_lib.cli import app
 from aries_lib.commands.score import read_tag_file
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_spans
+from aries_lib.metrics.span_evaluation import evaluate_spans
 from aries_lib.metrics.spans import find_spans
 
 
@@ -71,6 +72,23 @@ def test_tag_f1_agrees_with_scikit_learn_and_overlap_with_brute_force(sides):
     ]
     assert ours["overlap_recall"] == pytest.approx(sum(touched) / max(len(touched), 1))
     assert sum(ours["errors"].values()) - ours["errors"]["spurious"] == len(touched)
+
+
+@given(tagged("BI"), st.randoms(use_true_random=False))
+def test_sentence_span_f1_is_seqevals_on_the_sentences_alone(sides, rng):
+    words = [rng.choices(["word", "word", ".", "?", "e.g."], k=len(row)) for row in sides[0]]
+    by_sentence = [[], []]
+    for side, sentences in zip(sides, by_sentence, strict=True):
+        for row_words, row in zip(words, side, strict=True):
+            sentences.append([])
+            for word, tag in zip(row_words, row, strict=True):
+                sentences[-1].append(tag)
+                if word in (".", "?"):
+                    sentences.append([])
+    expected = f1_score(*by_sentence, zero_division=0)
+    assert score_spans(*sides, words=words)["sentence_span_f1"] == pytest.approx(expected)
+    evaluation = evaluate_spans("x", "test", list(map(str, range(len(words)))), words, *sides)
+    assert evaluation.score("sentence_span_f1") == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

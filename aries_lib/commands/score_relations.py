@@ -22,7 +22,7 @@ from aries_lib.experiment.folders import published_folder, runs_folder
 from aries_lib.io.label_mapping import check_labels, first_places, relation_mapping
 from aries_lib.io.spreadsheet import unguard
 from aries_lib.io.table_formats import Columns, NoHeaderError, NumberedCells, StrayQuoteError, delimited_rows
-from aries_lib.io.tables import _rows, named, read_columns, read_header, repeated_id, rows_by_id, split_names
+from aries_lib.io.tables import named, read_columns, read_header, repeated_id, rows_by_id, split_names, table_rows
 from aries_lib.labels import IGNORE, LABELS, RELATED, SYNONYMS
 from aries_lib.metrics import Evaluation, interval, paired_test
 from aries_lib.metrics.evaluation import can_resample, count_labels, evaluate_labels, ids_digest
@@ -257,7 +257,7 @@ def _survey_columns(
 ) -> tuple[set[str], set[str]]:
     """Those of the columns that hold labels, and those that hold the gold label wherever they are filled."""
     try:
-        tallies = _tally_cells(gold, _rows(path, required), header, names)
+        tallies = _tally_cells(gold, table_rows(path, required), header, names)
     except StrayQuoteError:  # as `read_columns` will read it
         tallies = _tally_cells(gold, delimited_rows(path, required, standard_quotes=False), header, names)
 

@@ -51,6 +51,13 @@ class ComponentData:
     test: list[Passage] = field(repr=False)
     repeated: int = 0
 
+    @property
+    def notes(self) -> list[str]:
+        """What was kept out of training, in words."""
+        if not self.repeated:
+            return []
+        return [f"Passages kept out of training, since the dev or test split has them too: {self.repeated:,}"]
+
 
 def load_tagged(source: str | Path, size: str = "21k") -> ComponentData:
     """Read a corpus of tagged words.

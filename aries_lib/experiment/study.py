@@ -18,11 +18,16 @@ from aries_lib.validation import validated
 
 Parameters = TypeVar("Parameters", bound=RunParameters)
 Part = TypeVar("Part", bound=ProfilePart)
+_MOST_NOTES = 10
 
 
 class CorpusData(Protocol):
     @property
     def fingerprint(self) -> str: ...
+
+    @property
+    def notes(self) -> list[str]:
+        """What was skipped in its files or kept out of training, in words."""
 
 
 @dataclass(frozen=True)
@@ -176,6 +181,11 @@ class Study(ABC, Generic[Parameters, Part]):
 
 def _field_type(model: Any, name: str) -> Any:
     return model.model_fields[name].annotation
+
+
+def reading_notes(source: str, data: CorpusData) -> list[str]:
+    """What a user should know of their own corpus. The last notes are about the whole of it, so they are kept."""
+    return [f"{source}: {note}" for note in data.notes[-_MOST_NOTES:]] if Path(source).exists() else []
 
 
 def folder_fingerprints(parameters: RunParameters) -> dict[str, str]:

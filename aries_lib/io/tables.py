@@ -38,7 +38,7 @@ def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list
     """
     wanted = {**required, **optional}
     try:
-        return _gather(path, _rows(path, required), wanted)
+        return _gather(path, table_rows(path, required), wanted)
     except StrayQuoteError as fault:
         # Many programs join cells with no quoting. If the file is no table that way either, the quote is the fault.
         try:
@@ -49,7 +49,7 @@ def read_columns(path: Path, required: Columns, optional: Columns) -> tuple[list
 
 def read_header(path: Path, required: Columns) -> list[str]:
     """The names of a table's columns, in lower case, as `read_columns` knows them."""
-    _, header = next(_rows(path, required))
+    _, header = next(table_rows(path, required))
     return column_names(header)
 
 
@@ -87,7 +87,7 @@ def split_names(path: Path, lines: Sequence[int], cells: Sequence[str]) -> list[
     return list(map(splits.__getitem__, cells))
 
 
-def _rows(path: Path, required: Columns) -> Iterator[NumberedCells]:
+def table_rows(path: Path, required: Columns) -> Iterator[NumberedCells]:
     suffix = path.suffix.lower()
     if suffix in _JSON:
         return json_rows(path, required)

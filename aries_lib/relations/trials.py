@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from aries_lib.experiment import BaseRecord, BaseRun, ScoredSet
 from aries_lib.experiment.record import Fact
@@ -31,7 +31,7 @@ class Trial(BaseModel):
     training_pairs: int
     chosen: dict[str, float | str] = {}
     tried: dict[str, float] = {}
-    evaluations: list[Evaluation | LinkEvaluation]
+    evaluations: list[Annotated[Evaluation | LinkEvaluation, Field(discriminator="subset")]]
 
 
 class TrialRecord(BaseRecord):

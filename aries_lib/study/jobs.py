@@ -1,6 +1,6 @@
 """A profile's runs as jobs: which are done, which wait for a corpus, what they cost, and how one is executed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +12,7 @@ from aries_lib.experiment import BaseRecord, PlannedRun, RunParameters, Study
 from aries_lib.experiment.folders import byproducts_folder, project_folder
 from aries_lib.experiment.record import record_path
 from aries_lib.experiment.run import state_file
-from aries_lib.experiment.study import folder_fingerprints
+from aries_lib.experiment.study import folder_fingerprints, reading_notes
 from aries_lib.io.reading import find_files, read_text
 from aries_lib.io.writing import write_text
 from aries_lib.studies import STUDIES
@@ -94,8 +94,10 @@ class Job:
         execute_notebook(self.notebook, self.executed_notebook, self.notebook_parameters(), environment)
 
 
-def plan_jobs(source: str, only: Sequence[str], results: Path, device: str = "auto") -> list[Job]:
-    """Each corpus and model folder is looked at once, however many runs read it."""
+def plan_jobs(
+    source: str, only: Sequence[str], results: Path, device: str = "auto", say: Callable[[str], None] = print
+) -> list[Job]:
+    """Each corpus and model folder is looked at once, however many runs read it. `say` gets a corpus's notes."""
     is_missing = cache(lambda study, name: study.is_missing(name))
     corpus_fingerprints: dict[tuple[str, ...], str] = {}
     model_fingerprints: dict[tuple[str, ...], dict[str, str]] = {}
@@ -106,7 +108,10 @@ def plan_jobs(source: str, only: Sequence[str], results: Path, device: str = "au
         fingerprints = dict(model_fingerprints[parameters.pretrained_models])
         for name in parameters.corpora:
             if (key := (study.name, name, study.cut(parameters))) not in corpus_fingerprints:
-                corpus_fingerprints[key] = study.load(name, parameters).fingerprint
+                data = study.load(name, parameters)
+                corpus_fingerprints[key] = data.fingerprint
+                for note in reading_notes(name, data):
+                    say(note)
             fingerprints[name] = corpus_fingerprints[key]
         return parameters.identity(fingerprints, study.tasks[parameters.task].method_version)
 

@@ -10,7 +10,7 @@ from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.experiment import ProfileSystem, RunParameters
 from aries_lib.experiment.folders import runs_folder
 from aries_lib.experiment.profile import Profile
-from aries_lib.experiment.study import folder_fingerprints
+from aries_lib.experiment.study import folder_fingerprints, reading_notes
 from aries_lib.io.writing import make_folder
 from aries_lib.studies import study_of
 from aries_lib.study.profiles import load_profile
@@ -39,6 +39,9 @@ def start_run(task: str, namespace: Mapping[str, Any]) -> Any:
     results = Path(str(given["results"])).expanduser().absolute() if "results" in given else runs_folder()
     make_folder(results)
     corpora = {name: study.load(name, parameters) for name in parameters.corpora}
+    for name, data in corpora.items():
+        for note in reading_notes(name, data):
+            print(note)
     return study.run_class(
         parameters=parameters,
         corpora=corpora,

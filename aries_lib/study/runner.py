@@ -44,7 +44,7 @@ def run_profile(
     """Returns whether every chosen run now has its record, but for optional ones that lack their data."""
     if device not in DEVICES:
         raise unknown_choice("device", device, DEVICES)
-    planned = plan_jobs(source, only, results, device)
+    planned = plan_jobs(source, only, results, device, _console.print)
     blocked = [job for job in planned if job.missing]
     done = [job for job in planned if not job.missing and not force and job.is_done()]
     pending = [job for job in planned if not job.missing and job not in done]
