@@ -18,6 +18,7 @@ sphinx:
   config:
     # Named here to leave out sphinx_thebe, whose script throws an error on every page.
     extensions:
+      - book._code.api_reference
       - book._code.extension
       - jupyter_book
       - myst_nb

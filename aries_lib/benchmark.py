@@ -20,7 +20,6 @@ from pydantic import BaseModel, ConfigDict
 
 from aries_lib.errors import AriesError
 from aries_lib.experiment import machine
-from aries_lib.experiment.parameters import STORED
 from aries_lib.experiment.record import Fact
 from aries_lib.io.reading import read_json
 from aries_lib.io.writing import make_folder, write_text
@@ -28,7 +27,7 @@ from aries_lib.labels import CONFLICT, INFERENCE, NEUTRAL
 from aries_lib.relations import Settings, load_pairs
 from aries_lib.relations.runs import RelationParameters
 from aries_lib.study.resolver import resolve
-from aries_lib.validation import validated
+from aries_lib.validation import STORED, validated
 
 TUNED, FIRST_EPOCH = "tuned", "tuned-first-epoch"
 RECIPES = {

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ValidationError
 from aries_lib.errors import AriesError, unknown_choice
 
 Model = TypeVar("Model", bound=BaseModel)
+# The context for values that come from a record or from saved weights, where a setting that is absent is no default.
+STORED = {"stored": True}
 
 
 def validated(kind: type[Model], values: Any, place: str = "", context: Any = None) -> Model:

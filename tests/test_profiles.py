@@ -7,12 +7,12 @@ import pytest
 from helpers import PROJECT, baseline, write, write_profile
 
 from aries_lib.errors import AriesError
-from aries_lib.experiment.parameters import STORED
 from aries_lib.relations import Settings
 from aries_lib.relations.runs import RelationParameters
 from aries_lib.studies import STUDIES, studies_by_task, study_of
 from aries_lib.study.profiles import expand, load_profile, select
 from aries_lib.study.resolver import resolve
+from aries_lib.validation import STORED
 
 
 def test_the_paper_profile_is_the_papers_grid_and_takes_no_shortcut(monkeypatch):

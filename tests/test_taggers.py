@@ -159,6 +159,25 @@ def test_each_task_is_tagged_at_its_own_best_epoch(monkeypatch):
         assert torch.equal(tagger.heads[0].weight, weights)
 
 
+def test_a_tagger_of_sentences_reads_each_alone_and_is_chosen_by_their_spans():
+    tagger = tagger_for("stl", "chars", TOWN, epochs=12, by_sentence=True)
+    curve = fit_tagger(tagger, [TOWN], 1)
+    tags = tag_passages(tagger, TOWN.name, TOWN.dev)
+    sentences = TOWN.dev[0].sentences()
+    alone = [tag for sentence in sentences for tag in tag_passages(tagger, TOWN.name, [sentence])[0]]
+    assert (len(sentences) > 1, tags[0]) == (True, alone)
+    best = max(point["dev_span_f1_sample-town"] for point in curve)
+    assert evaluate_tags(TOWN, "dev", tags).score("sentence_span_f1") == pytest.approx(best) != 0
+
+
+def test_training_stops_once_no_corpus_has_improved_for_its_patience(monkeypatch):
+    by_epoch = [(0.5, 0.1), (0.4, 0.2), (0.5, 0.3), (0.4, 0.3), (0.4, 0.1), (0.9, 0.9)]
+    scores = iter(score for epoch in by_epoch for score in epoch)
+    monkeypatch.setattr("aries_lib.components.training.span_f1", lambda gold, predicted: next(scores))
+    tagger = tagger_for("mtl", "chars", TOWN, SCHOOL, epochs=6, patience=2, hidden=8)
+    assert len(fit_tagger(tagger, [TOWN, SCHOOL], 1)) == 5
+
+
 def test_a_seed_repeats_its_run():
     def losses(seed):
         tagger = build_tagger("stl", "chars", {TOWN.name: TOWN.tags}, TaggerSettings(epochs=2, hidden=8), seed, "cpu")

@@ -1,6 +1,7 @@
 """A tagger: one encoder, and a CRF head for each corpus."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,12 @@ class Tagger(TrainableModel):
         mask = torch.arange(emissions.shape[1], device=self.device) < lengths
         return crf, emissions, mask
 
+    def as_read(self, passages: Sequence[Passage]) -> list[Passage]:
+        """The passages themselves, or with the setting `by_sentence`, their sentences."""
+        if not self.settings.by_sentence:
+            return list(passages)
+        return [sentence for passage in passages for sentence in passage.sentences()]
+
     def paths(self, crf: Crf, sequences: Sequence[Sequence[str]]) -> list[list[int]]:
         """Sequences of IOB2 tags, as one of this tagger's CRFs numbers them."""
         if self.settings.end_tags:
@@ -108,9 +115,9 @@ class Tagger(TrainableModel):
         threshold = self.settings.span_threshold
         if not threshold:
             return [without_ends([crf.tags[number] for number in path]) for path in crf.decode(emissions, mask)]
-        chain = crf.chain()
+        scores_of_steps = crf.chain()
         return [
-            likely_tags(chain, scores[is_word].cpu().double().numpy(), threshold)
+            likely_tags(scores_of_steps, scores[is_word].cpu().double().numpy(), threshold)
             for scores, is_word in zip(emissions, mask, strict=True)
         ]
 
@@ -152,7 +159,7 @@ def build_tagger(
 
 
 def tag_passages(tagger: Tagger, corpus: str, passages: Sequence[Passage]) -> list[list[str]]:
-    """Tag every word of some passages, each of which is read whole.
+    """Tag every word of some passages, each of which is read whole, or with `by_sentence`, a sentence at a time.
 
     Args:
         tagger: From `build_tagger` and `fit_tagger`, or from `load_tagger`.
@@ -174,32 +181,34 @@ def tag_passages(tagger: Tagger, corpus: str, passages: Sequence[Passage]) -> li
         raise unknown_choice("corpus", corpus, tagger.tags)
     if corpus in tagger.best:
         tagger.load_state_dict(tagger.best[corpus], strict=False)
-    return tagger.decode(corpus, tagger.encoder.prepare(passages))
+    tags = chain.from_iterable(tagger.decode(corpus, tagger.encoder.prepare(tagger.as_read(passages))))
+    return [list(islice(tags, len(passage.words))) for passage in passages]
 
 
 def load_tagger(path: str | Path, device: str = "auto") -> Tagger:
     """Reopen the tagger that a run saved.
 
-    Its frozen parts come from their sources again. A model on the hub is loaded at the same revision, and a model's
-    folder or a file of GloVe or ELMo is refused if it has changed.
+        Its frozen parts come from their sources again. A model on the hub is loaded at the same revision, and a model's
+        folder or a file of GloVe or ELMo is refused if it has changed.
 
-    Args:
-        path: A file in `runs/weights`.
-        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+        Args:
+            path: A file in `runs/weights`.
+            device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
 
-    Returns:
-        The trained tagger, ready for `tag_passages`.
+        Returns:
+            The trained tagger, ready for `tag_passages`.
 
-    Example:
-        >>> from pathlib import Path
-        >>> from tempfile import TemporaryDirectory
-        >>> from aries_lib.components import TaggerSettings, load_tagged
-        >>> data = load_tagged("sample-town", "full")
-        >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8))
-        >>> with TemporaryDirectory() as folder:
-        ...     tagger.save(Path(folder, "tagger.safetensors"))
-        ...     reopened = load_tagger(Path(folder, "tagger.safetensors"))
-        >>> tag_passages(reopened, data.name, data.test) == tag_passages(tagger, data.name, data.test)
-        True
+        Example:
+            >>> from itertools import chain, islice
+    from pathlib import Path
+            >>> from tempfile import TemporaryDirectory
+            >>> from aries_lib.components import TaggerSettings, load_tagged
+            >>> data = load_tagged("sample-town", "full")
+            >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8))
+            >>> with TemporaryDirectory() as folder:
+            ...     tagger.save(Path(folder, "tagger.safetensors"))
+            ...     reopened = load_tagger(Path(folder, "tagger.safetensors"))
+            >>> tag_passages(reopened, data.name, data.test) == tag_passages(tagger, data.name, data.test)
+            True
     """
     return _TAGGERS.load(Path(path), device)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,11 @@ from aries_lib.components.settings import FINETUNE
 from aries_lib.components.tagger import Tagger
 from aries_lib.corpora.document import Passage
 from aries_lib.errors import AriesError
+from aries_lib.labels import SENTENCE_ENDS
 from aries_lib.metrics.spans import span_f1
 from aries_lib.pretrained.batches import by_token_budget
 from aries_lib.pretrained.training import TrainingPlan, train
 
-_SENTENCE_ENDS = frozenset(".!?")
 # Batches hold segments of a similar length. This much noise in the lengths makes them differ from epoch to epoch.
 _LENGTH_NOISE = 0.1
 
@@ -58,6 +58,7 @@ def fit_tagger(
     """
     if [(data.name, data.tags) for data in corpora] != list(tagger.tags.items()):
         raise AriesError(f"This tagger was built for {', '.join(tagger.tags)}. Give those corpora, in that order.")
+    corpora = [replace(data, train=tagger.as_read(data.train), dev=tagger.as_read(data.dev)) for data in corpora]
     for data, crf in zip(corpora, tagger.crfs, strict=True):
         crf.start_from_counts(tagger.paths(crf, [passage.tags for passage in data.train]))
     finished = train(tagger, _training_plan(tagger, corpora, seed), state_file)
@@ -109,6 +110,7 @@ def _training_plan(tagger: Tagger, corpora: Sequence[ComponentData], seed: int) 
         clip_norm=settings.clip_norm,
         dev_scores=dev_scores,
         data=words_and_tags,
+        patience=settings.patience,
     )
 
 
@@ -125,10 +127,7 @@ def _training_segments(tagger: Tagger, data: ComponentData) -> list[_TaggedSegme
     examples = []
     for passage, whole in zip(data.train, tagger.encoder.prepare(data.train), strict=True):
         for start, end in pairwise(cut_points(passage, tagger.settings.piece_words)):
-            tags = list(passage.tags[start:end])
-            if tags[0][0] == "I":  # the cut fell inside a span, whose rest becomes a span of its own
-                tags[0] = "B" + tags[0][1:]
-            examples.append(_TaggedSegment(data.name, whole[start:end], tags))
+            examples.append(_TaggedSegment(data.name, whole[start:end], passage.part(start, end).tags))
     return examples
 
 
@@ -143,7 +142,7 @@ def cut_points(passage: Passage, limit: int) -> list[int]:
         ranked = []
         for end in range(start + limit // 4, start + limit + 1):
             cuts_a_span = passage.tags[end][0] == "I"
-            cuts_a_sentence = passage.words[end - 1] not in _SENTENCE_ENDS
+            cuts_a_sentence = passage.words[end - 1] not in SENTENCE_ENDS
             ranked.append((cuts_a_span, cuts_a_sentence, abs(end - ideal), end))
         ends.append(min(ranked)[-1])
     return [*ends, length]

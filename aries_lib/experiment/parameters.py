@@ -8,9 +8,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
 from aries_lib.names import short_name, slug
-
-# The validation context for values that come from a record or from saved weights.
-STORED = {"stored": True}
+from aries_lib.validation import STORED
 
 
 class BaseSettings(BaseModel):

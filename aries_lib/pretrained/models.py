@@ -19,7 +19,7 @@ from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.io.writing import replacing
 from aries_lib.pretrained.devices import choose_device, random_states, set_random_states
 from aries_lib.pretrained.memory import keep_freed_memory, needing_memory
-from aries_lib.validation import validated
+from aries_lib.validation import STORED, validated
 
 Weights = dict[str, torch.Tensor]
 _FORMAT_VERSION = 1
@@ -138,7 +138,9 @@ class ModelRegistry(Generic[StudyModel]):
                 f"{path}: not weights that a run saved ({error}). Give a file from runs/weights."
             ) from None
 
-        settings = validated(model_class.settings_class, given_settings, f"{path} is damaged, so train it again")
+        settings = validated(
+            model_class.settings_class, given_settings, f"{path} is damaged, so train it again", STORED
+        )
         try:
             model = self.build(task, name, labels, settings, 1, device, saved)
         except AriesError as error:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,6 +44,7 @@ class TrainingPlan:
         clip_norm: The largest norm of the gradient.
         dev_scores: Gives scores by name after each epoch. The weights of each score's best epoch are kept.
         data: Gives the examples and their answers as JSON values, which tell this run's saved state from another's.
+        patience: Training stops once no score has improved for this many epochs. With 0, it runs them all.
     """
 
     epochs: Sequence[Sequence[BatchPieces]]
@@ -55,6 +57,7 @@ class TrainingPlan:
     clip_norm: float
     dev_scores: Callable[[], dict[str, float]]
     data: Callable[[], Any]
+    patience: int = 0
 
 
 def train(model: TrainableModel, plan: TrainingPlan, state_file: Path | None = None) -> TrainingState:
@@ -79,6 +82,8 @@ def train(model: TrainableModel, plan: TrainingPlan, state_file: Path | None = N
         started = time.perf_counter() - state.seconds
 
         for epoch in range(len(state.curve) + 1, len(plan.epochs) + 1):
+            if _has_stopped_improving(state, plan.patience):
+                break
             bar.set_description(f"epoch {epoch}")
             model.train()
             for batch in plan.epochs[epoch - 1][state.step_in_epoch :]:
@@ -114,6 +119,13 @@ def train(model: TrainableModel, plan: TrainingPlan, state_file: Path | None = N
     if saving:
         saving.finish(state)
     return state
+
+
+def _has_stopped_improving(state: TrainingState, patience: int) -> bool:
+    if not patience or not state.curve:
+        return False
+    best_epochs = [max(state.curve, key=itemgetter(score))["epoch"] for score in state.best]
+    return len(state.curve) - max(best_epochs) >= patience
 
 
 def _compute_gradients(

@@ -6,11 +6,10 @@ from typing import TypeVar
 from aries_lib.errors import AriesError
 from aries_lib.experiment import BaseRecord
 from aries_lib.experiment.folders import published_folder
-from aries_lib.experiment.parameters import STORED
 from aries_lib.experiment.record import FORMAT_VERSION
 from aries_lib.io.reading import find_files, read_json
 from aries_lib.studies import STUDIES
-from aries_lib.validation import validated
+from aries_lib.validation import STORED, validated
 
 AnyRecord = TypeVar("AnyRecord", bound=BaseRecord)
 
