@@ -172,7 +172,7 @@ def test_a_wrong_parameter_is_refused(task, given, message):
 
 
 def test_what_cannot_be_audited_is_refused_with_a_remedy(tmp_path):
-    with pytest.raises(AriesError, match="is a list of pairs, and matched needs documents"):
+    with pytest.raises(AriesError, match="has no running text, and matched needs documents"):
         condition_pairs(load_pairs(write(tmp_path / "pairs.csv", AWKWARD_PAIRS)), "matched", SETTINGS)
     audit = {"corpora": ["sample-town"], "systems": [{"task": "audit", "model": "tfidf"}]}
     with pytest.raises(AriesError, match=r"mine\.yml: The audit part scores test splits"):

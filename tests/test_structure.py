@@ -17,7 +17,7 @@ LIBRARY = PROJECT / "aries_lib"
 STUDY_PACKAGES = ["relations", "components", "audit", "transfer"]
 # A part may import only those that stand before it.
 LAYERS = [
-    *["errors", "labels", "names", "draws", "validation", "views"],
+    *["errors", "labels", "names", "draws", "validation"],
     *["io", "corpora", "metrics", "pretrained", "experiment"],
     *STUDY_PACKAGES,
     *["studies", "study", "benchmark", "figures", "mining", "labs", "commands", "cli"],

@@ -50,7 +50,7 @@ def condition_pairs(data: RelationData, name: str, settings: AuditSettings) -> C
     condition = parse_condition(name)
     if condition.neutral != "random" and not data.has_positions:
         raise AriesError(
-            f"{data.name} is a list of pairs, and {name} needs documents. Name the conditions that leave the neutral "
+            f"{data.name} has no running text, and {name} needs documents. Name the conditions that leave the neutral "
             "pairs as they are, as in conditions=plain,pair-split,premise-only."
         )
     if condition.split == "pair":

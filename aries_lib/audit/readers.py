@@ -77,7 +77,7 @@ def fit_reader(
         features, facts = _frozen_features(model, train, device)
         return _linear(features, facts, data, train, dev, weighted)
 
-    from aries_lib.relations.tasks import build_model
+    from aries_lib.relations.neural import build_model
     from aries_lib.relations.training import fit, pair_logits
 
     tuning = settings.fine_tuning if weighted else settings.fine_tuning.model_copy(update={"class_weight_power": 0})

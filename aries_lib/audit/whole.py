@@ -11,7 +11,7 @@ from aries_lib.errors import AriesError
 from aries_lib.relations.data import RelationData
 from aries_lib.relations.linking import Linker, fit_linker
 from aries_lib.relations.structures import split_documents, window_pairs
-from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
+from aries_lib.relations.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 
 
 def whole_documents(data: RelationData, split: str, pairs: int) -> list[Document]:
@@ -32,7 +32,7 @@ def whole_documents(data: RelationData, split: str, pairs: int) -> list[Document
         {''}
     """
     if not data.has_positions:
-        raise AriesError(f"{data.name} is a list of pairs, and has no whole documents. Choose another corpus.")
+        raise AriesError(f"{data.name} has no running text, and so no whole documents. Choose another corpus.")
     documents = split_documents(data, split, pairs)
     if not documents:
         raise AriesError(f"{data.name} has no {split} documents. Add documents.")

@@ -106,10 +106,8 @@ class TaggingRun(BaseRun[TaggingParameters, ComponentData]):
         """
         facts, best_epochs = None, {}
         if model is not None:
-            from aries_lib.components.tagger import describe_tagger, save_tagger
-
-            save_tagger(model, self.weights_file)
-            facts = describe_tagger(model)
+            model.save(self.weights_file)
+            facts = model.describe()
             best_epochs = {f"epoch_{name}": _best_epoch(curve, name) for name in self.corpora if curve}
         words = sum(len(passage.words) for data in self.corpora.values() for passage in data.train)
         return self.finish(facts, curve=curve, chosen=best_epochs, training_words=words, evaluations=list(evaluations))

@@ -20,9 +20,9 @@ from aries_lib.components.settings import (
     TaggerSettings,
     embeddings_of,
 )
-from aries_lib.corpora.registry import SIZES, TAGGED
+from aries_lib.corpora.registry import SIZES, TAGGED, VECTORS
 from aries_lib.corpora.tagged import check_tagged_source, is_tagged_missing, sizes_of
-from aries_lib.corpora.vectors import PATTERNS, vector_files
+from aries_lib.corpora.vectors import vector_files
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.experiment import GridPoint, ProfilePart, ProfileSystem, Study, Task
 from aries_lib.validation import listed
@@ -75,10 +75,10 @@ class ComponentStudy(Study[TaggingParameters, ComponentPart]):
         return parameters.size
 
     def needs(self, parameters: TaggingParameters) -> tuple[str, ...]:
-        return (*parameters.corpora, *(name for name in parameters.embeddings if name in PATTERNS))
+        return (*parameters.corpora, *(name for name in parameters.embeddings if name in VECTORS))
 
     def is_missing(self, name: str) -> bool:
-        return not vector_files(name) if name in PATTERNS else is_tagged_missing(name)
+        return not vector_files(name) if name in VECTORS else is_tagged_missing(name)
 
     def grid_points(self, part: ComponentPart, system: TaggingProfileSystem) -> list[GridPoint]:
         corpora = part.corpora_of(system)

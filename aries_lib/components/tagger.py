@@ -123,8 +123,6 @@ class Tagger(TrainableModel):
 
 
 _TAGGERS = ModelRegistry({STL: Tagger, MTL: Tagger, FINETUNE: Tagger})
-describe_tagger = Tagger.describe
-save_tagger = Tagger.save
 
 
 def build_tagger(

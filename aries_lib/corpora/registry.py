@@ -200,10 +200,7 @@ CORPORA = {
         ),
     )
 }
-# It is in neither paper, and is kept for one last test of the transferring system.
-UNSEEN = "mtc2"
-# The two papers' corpora are named one by one, so that a new entry does not enter the book's means.
-ARIES_CORPORA = ("mtc", "aaec", "cdcp", "acsp", "amp", "abstrct", "us2016", "qt30")
+# Schulz et al.'s corpora, which come ready cut to each size.
 ARGUMENT_CORPORA = ("var", "wiki", "news", "essays", "web", "hotel")
 
 # Model-written and model-labelled. They show the method, and are never a finding.

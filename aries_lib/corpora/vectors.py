@@ -11,13 +11,12 @@ from aries_lib.corpora.store import data_folder
 from aries_lib.errors import AriesError
 from aries_lib.io.reading import find_files, read_lines
 
-PATTERNS = {name: files.patterns for name, files in VECTORS.items()}
 _GLOVE_WORDS, _GLOVE_WIDTH = 400_000, 50
 
 
 def vector_files(name: str, folder: Path | None = None) -> list[Path]:
     """A file for each of the patterns, or none if any is missing."""
-    found = [find_files(folder or data_folder() / name, pattern) for pattern in PATTERNS[name]]
+    found = [find_files(folder or data_folder() / name, pattern) for pattern in VECTORS[name].patterns]
     return [paths[0] for paths in found] if all(found) else []
 
 
@@ -65,7 +64,7 @@ def verify_vectors(name: str, folder: Path) -> str:
     """Describe the copy in `folder`, or raise AriesError if it is not whole."""
     paths = vector_files(name, folder)
     if not paths:
-        raise AriesError(f"{' and '.join(PATTERNS[name])} is not in {folder}.")
+        raise AriesError(f"{' and '.join(VECTORS[name].patterns)} is not in {folder}.")
     return _verify_glove(paths[0]) if name == "glove" else _verify_elmo(paths[1])
 
 

@@ -57,7 +57,9 @@ class BaseRun(Generic[Parameters, Data]):
             from aries_lib.pretrained.devices import choose_device, describe_device
 
             fields["device"] = describe_device(choose_device(self.device))
-        seconds = time.perf_counter() - self.started
+        # A run that was stopped and went on has trained for longer than this process has lived.
+        trained = [point.get("seconds", 0) for point in fields.get("curve", ())]
+        seconds = max([time.perf_counter() - self.started, *trained])
         record = self.record_class.finishing_now(
             self.parameters, self.fingerprints, self.method_version, seconds=seconds, model=model, **fields
         )

@@ -61,9 +61,8 @@ class LinkEvaluation(BaseEvaluation):
             raise ValueError("beyond is not a part of the gold links")
         if len(self.predicted) - self.predicted.count(NEUTRAL[0]) != found:
             raise ValueError("counts and predicted cover different numbers of links")
-        if self.scores:
-            require_agreement(self.scores, scores_from_links(self.counts))
-            require_only(self.scores, _STORED_SCORES)
+        require_agreement(self.scores, scores_from_links(self.counts))
+        require_only(self.scores, _STORED_SCORES)
         return self
 
     @property

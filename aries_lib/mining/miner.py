@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from aries_lib.components.tagger import Tagger, load_tagger, save_tagger, tag_passages
+from aries_lib.components.tagger import Tagger, load_tagger, tag_passages
 from aries_lib.corpora import Document
 from aries_lib.corpora.unit_tags import tagged_units, units_at
 from aries_lib.metrics.spans import find_spans
 from aries_lib.mining.description import CLASSIFIER_FILE, TAGGER_FILE, Description
 from aries_lib.relations.linking import Linker, Logits
 from aries_lib.relations.models import RelationModel
+from aries_lib.relations.neural import load_weights
 from aries_lib.relations.structures import window_pairs
-from aries_lib.relations.tasks import load_weights, save_weights
 from aries_lib.relations.training import overlong_pairs, pair_logits
 
 
@@ -55,9 +55,9 @@ class Miner:
 
     def save(self, folder: Path) -> None:
         if self.classifier:
-            save_weights(self.classifier, folder / CLASSIFIER_FILE)
+            self.classifier.save(folder / CLASSIFIER_FILE)
         if self.tagger:
-            save_tagger(self.tagger, folder / TAGGER_FILE)
+            self.tagger.save(folder / TAGGER_FILE)
 
 
 def load_miner(folder: Path, description: Description, device: str, *, with_tagger: bool = True) -> Miner:

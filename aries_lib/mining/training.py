@@ -130,7 +130,10 @@ def _load(source: str, options: TrainingOptions, say: Say) -> tuple[_PairSets | 
     path = Path(source)
     if source in TAGGED or (path.is_dir() and all(split_files(path).values()) and not holds_relations(path)):
         sizes = sizes_of(source)
-        return None, _with_spans(load_tagged(source, options.size if options.size in sizes else sizes[-1]))
+        tagged = load_tagged(source, options.size if options.size in sizes else sizes[-1])
+        for line in tagged.notes:
+            say(line)
+        return None, _with_spans(tagged)
 
     data = load_pairs(source)
     for line in data.notes:

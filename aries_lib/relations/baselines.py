@@ -42,7 +42,9 @@ def _distance(train: pd.DataFrame) -> Featuriser:
     def bands(pairs: pd.DataFrame) -> Any:
         """Signed distances up to 4 exactly, then 5-8, 9-16 and so on."""
         if pairs["distance"].isna().any():
-            raise AriesError("The distance baseline needs the units' positions, which a list of pairs lacks.")
+            raise AriesError(
+                "The distance baseline needs the units' positions, and this corpus has none. Choose another."
+            )
         distance = pairs["distance"].to_numpy(dtype=int)
         size = np.abs(distance)
         band = np.where(size <= _EXACT_DISTANCES, size, np.ceil(np.log2(size)) + 2)

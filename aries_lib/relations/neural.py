@@ -1,6 +1,66 @@
-"""The public face of the fine-tuned models."""
+"""The fine-tuned models of pairs: building one for a set-up, training it, and reloading one that was saved."""
 
-from aries_lib.relations.tasks import build_model, load_weights
+from collections.abc import Sequence
+from pathlib import Path
+
+from aries_lib.pretrained.models import ModelRegistry
+from aries_lib.relations.models import RelationModel
+from aries_lib.relations.settings import Settings
+from aries_lib.relations.setups import SequenceAligner, SequenceClassifier, TokenClassifier
 from aries_lib.relations.training import fit, predict
 
 __all__ = ["build_model", "fit", "load_weights", "predict"]
+
+_MODELS: ModelRegistry[RelationModel] = ModelRegistry(
+    {"seqcls": SequenceClassifier, "tokcls": TokenClassifier, "seqaln": SequenceAligner}
+)
+
+
+def build_model(
+    task: str, name: str, classes: Sequence[str], settings: Settings, seed: int = 1, device: str = "auto"
+) -> RelationModel:
+    """Put a new head for relations on a pretrained model.
+
+    Args:
+        task: The set-up: `seqcls`, `tokcls` or `seqaln`.
+        name: The pretrained model's name on the hub, or a folder written by `save_pretrained`.
+        classes: The labels that the model can give, usually a corpus's `classes`.
+        settings: How the model reads pairs, and how `fit` will train it.
+        seed: Decides the head's first weights, and the dropout that follows.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+
+    Returns:
+        An untrained model, with `classes` and `examples(data, pairs)`.
+
+    Example:
+        >>> from aries_lib.relations import Settings, load_pairs
+        >>> data = load_pairs("sample-town")
+        >>> model = build_model("seqcls", "distilbert/distilgpt2", data.classes, Settings())  # doctest: +SKIP
+        >>> model.classes  # doctest: +SKIP
+        ('inference', 'conflict', 'neutral')
+    """
+    return _MODELS.build(task, name, classes, settings, seed, device)
+
+
+def load_weights(path: str | Path, device: str = "auto") -> RelationModel:
+    """Reopen the model that a run saved.
+
+    Its frozen weights come from the pretrained model again: from the same revision on the hub, or from the same
+    folder, which is refused if its model has changed.
+
+    Args:
+        path: A file in `runs/weights`.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+
+    Returns:
+        The trained model, ready for `predict`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from aries_lib.relations import load_pairs
+        >>> from aries_lib.relations.neural import predict
+        >>> data = load_pairs("sample-town")
+        >>> model = load_weights(next(Path("runs/weights").rglob("*seqcls*.safetensors")))  # doctest: +SKIP
+        >>> labels = predict(model, data, data.part("test"))  # doctest: +SKIP
+    """
+    return _MODELS.load(Path(path), device)

@@ -21,8 +21,8 @@ from aries_lib.pretrained.checkpoints import load_checkpoint
 from aries_lib.pretrained.devices import has_bfloat16
 from aries_lib.pretrained.training import train
 from aries_lib.relations.data import RelationData
+from aries_lib.relations.neural import build_model
 from aries_lib.relations.settings import Settings
-from aries_lib.relations.tasks import build_model
 from aries_lib.relations.training import training_plan
 
 _PADDED_TOKENS = 512

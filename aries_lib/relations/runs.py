@@ -124,10 +124,8 @@ class Run(BaseRun[RelationParameters, RelationData]):
         """
         facts = None
         if model is not None:
-            from aries_lib.relations.tasks import describe_model, save_weights
-
-            save_weights(model, self.weights_file)
-            facts = describe_model(model)
+            model.save(self.weights_file)
+            facts = model.describe()
         best_epoch = {"epoch": max(curve, key=lambda point: point["dev_macro_f1"])["epoch"]} if curve else {}
         training = self.corpora[self.parameters.train].part("train", self.parameters.train_pairs)
         return self.finish(

@@ -11,7 +11,7 @@ from aries_lib.experiment.record import Fact
 from aries_lib.metrics import Evaluation, LinkEvaluation
 from aries_lib.relations.data import RelationData
 from aries_lib.relations.runs import PairSet
-from aries_lib.views import PLAIN
+from aries_lib.relations.views import PLAIN
 
 
 class Trial(BaseModel):

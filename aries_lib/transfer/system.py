@@ -10,12 +10,12 @@ import pandas as pd
 from aries_lib.errors import AriesError
 from aries_lib.labels import COLLAPSED, CONFLICT, INFERENCE, NEUTRAL, collapse
 from aries_lib.relations.data import RelationData, require_pairs
+from aries_lib.relations.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 from aries_lib.transfer.heads import LINEAR, TREES, Groups, Head, Member, fit_head
 from aries_lib.transfer.inputs import LIKENESS, MODEL, NEIGHBOURS, POSITION, WORDS, InputMaker, Inputs, Matrix
 from aries_lib.transfer.labelled_pairs import LabelledPairs
 from aries_lib.transfer.probes import Probe, fit_probe
 from aries_lib.transfer.settings import TransferSettings
-from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 
 # Each view's groups of cues, in the order in which its candidates add them, and how many the first candidate has.
 _TEXT = (MODEL, LIKENESS, WORDS)

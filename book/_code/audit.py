@@ -11,7 +11,8 @@ from aries_lib.figures.plots import COLOURS, GREY
 from aries_lib.labels import NEUTRAL
 from aries_lib.metrics import Evaluation, LinkEvaluation
 from aries_lib.metrics.intervals import Estimate, metric_difference
-from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
+from aries_lib.metrics.link_evaluation import scores_from_links
+from aries_lib.relations.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 from book._code.board import Board, Measurement, SystemKey
 from book._code.markup import (
     InlineValues,
@@ -310,7 +311,7 @@ def as_links(evaluation: Evaluation | LinkEvaluation) -> LinkEvaluation:
         corpus=evaluation.corpus,
         pairs=evaluation.pairs,
         beyond=0,
-        scores={},
+        scores=scores_from_links(counts),
         predicted=evaluation.predicted,
         counts=counts,
     )

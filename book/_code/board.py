@@ -13,8 +13,8 @@ from aries_lib.metrics.intervals import AnyEvaluation, Estimate, difference, int
 from aries_lib.names import short_name
 from aries_lib.relations.settings import BASELINE, EXTERNAL
 from aries_lib.relations.study import PairStudy
+from aries_lib.relations.views import PLAIN
 from aries_lib.studies import STUDIES
-from aries_lib.views import PLAIN
 from book._code.not_run import NotRunError, required
 
 

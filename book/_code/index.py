@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from aries_lib.components.settings import FINETUNE, STL
 from aries_lib.corpora.registry import CONLL
-from aries_lib.views import TEXT_ONLY
+from aries_lib.relations.views import TEXT_ONLY
 from book._code.board import Board, SystemKey
 from book._code.markup import InlineText, InlineValues, percent
 from book._code.papers import CROSS_DATASET, IN_DATASET, aries_encoder_mean, joshi_scores

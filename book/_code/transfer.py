@@ -8,8 +8,8 @@ from statistics import mean
 from matplotlib.figure import Figure
 
 from aries_lib.relations.trials import Trial
+from aries_lib.relations.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
-from aries_lib.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 from book._code.board import Board, SystemKey, joined, with_positions
 from book._code.markup import (
     COLLAPSED_NOTE,
