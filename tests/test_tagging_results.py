@@ -1,7 +1,7 @@
 """The published taggers' records, and what the chapters compute from them."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 from seqeval.metrics import f1_score
@@ -40,6 +40,12 @@ def test_published_spans_give_the_published_score_under_seqeval(name):
     evaluation = record.evaluation(name)
     expected = f1_score([gold], [span_tags(evaluation.spans(), len(gold))])
     assert evaluation.scores["span_f1"] == pytest.approx(expected, abs=1e-6)
+
+    words = [word for passage in data.test for word in passage.words]
+    ends = [0, *(place for place, word in enumerate(words, 1) if word in (".", "!", "?")), len(words)]
+    sides = (gold, span_tags(evaluation.spans(), len(gold)))
+    by_sentence = f1_score(*([tags[start:end] for start, end in pairwise(ends)] for tags in sides))
+    assert evaluation.scores["sentence_span_f1"] == pytest.approx(by_sentence, abs=1e-6)
 
 
 def test_the_fine_tuned_tagger_has_the_settings_that_did_best_on_development_data():
@@ -95,6 +101,16 @@ def test_each_finding_follows_the_records():
     nearest = sharpest_reversal(contrary)
     assert (nearest.kind, nearest.outcome) == ("nearest thing to a reversal", "does not lose")
     assert set(verdicts(Board("components", "cpu", [], JOSHI_CORPORA))) == {"not run"}
+
+
+def test_records_without_sentence_counts_are_not_run_by_sentence():
+    def of_format_1(record):
+        evaluations = [evaluation.model_copy(update={"sentence_counts": None}) for evaluation in record.evaluations]
+        return record.model_copy(update={"evaluations": evaluations})
+
+    board = Board("components", "cpu", map(of_format_1, board_of(lambda *_: 0.5).records))
+    assert {row[-1].text for row in findings_table(board, "sentence_span_f1").rows} == {"not run"}
+    assert "not run" not in {row[-1].text for row in findings_table(board).rows}
 
 
 def test_the_best_rung_is_chosen_on_development_data():

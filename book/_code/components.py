@@ -1,9 +1,10 @@
 """Finding components: the taggers' scores, and Joshi et al.'s findings put to the records."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import product
-from typing import Literal
+from statistics import mean
+from typing import Literal, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,14 +13,16 @@ from matplotlib.lines import Line2D
 from aries_lib.components.runs import TaggingRecord
 from aries_lib.components.settings import FINETUNE, MTL, STL
 from aries_lib.corpora.registry import CONLL, FULL, SIZES
-from aries_lib.figures.plots import COLOURS, GREY
+from aries_lib.figures.plots import BLUE, COLOURS, GREY
 from aries_lib.metrics.intervals import Estimate, metric_difference
 from aries_lib.metrics.spans import OUTCOMES
 from book._code.board import Board, Measurement, SystemKey, joined
 from book._code.markup import InlineValues, Table, TableCell, TableRow, estimate_cell, percent
-from book._code.not_run import required, unless_not_run
+from book._code.not_run import NOT_RUN, required, unless_not_run
+from book._code.papers import joshi_scores
 from book._code.plots import MARKERS, Plot
 from book._code.taggers import (
+    BY_SENTENCE,
     ELMO_RUNGS,
     LADDER,
     LARGEST,
@@ -28,12 +31,14 @@ from book._code.taggers import (
     WITH_INTERVALS,
     best_by_corpus,
     best_overall,
+    papers_row,
     scores_row,
     seeds_note_of,
     taggers,
     taggers_table,
+    with_sentence_counts,
 )
-from book._code.verdicts import Verdict, seed_spread, shortfall
+from book._code.verdicts import Verdict, points, seed_spread, shortfall
 
 # The best taggers
 
@@ -119,6 +124,106 @@ def means_plot(board: Board) -> Plot:
     return Plot(figure, alt, f"Test span F1, as a mean over the corpora, {board.label} profile.")
 
 
+# Sentences or documents?
+
+
+class ProtocolStep(NamedTuple):
+    """The top rung on each corpus, under one way of training and scoring it."""
+
+    trained_on: str
+    scored_by: str
+    metric: str
+    columns: list[Measurement]
+
+    @property
+    def overall(self) -> Measurement:
+        return joined(self.columns)
+
+
+def protocol_steps(board: Board, sentence_trained: Board) -> list[ProtocolStep]:
+    """From this book's protocol to the one that Joshi et al. seem to have used, one change at a time."""
+    on_documents = [board.measure(TOP_RUNG, corpus) for corpus in board.corpora]
+    on_sentences = [sentence_trained.measure(TOP_RUNG, corpus) for corpus in board.corpora]
+    return [
+        ProtocolStep("documents", "document", "span_f1", on_documents),
+        ProtocolStep("documents", "sentence", BY_SENTENCE, list(map(with_sentence_counts, on_documents))),
+        ProtocolStep("sentences", "sentence", BY_SENTENCE, on_sentences),
+    ]
+
+
+def protocol_table(board: Board, steps: Sequence[ProtocolStep]) -> Table:
+    rows = [
+        scores_row(f"scored by {step.scored_by}", f"trained on {step.trained_on}", step.columns, step.metric)
+        for step in steps
+    ]
+    rows.append(papers_row("span_f1", STL, board.corpora))
+    caption = f"Test span F1 in percent of one tagger, {TOP_RUNG}, at {LARGEST} training words, {WITH_INTERVALS}."
+    return Table(caption, ["", *board.corpora, "mean"], rows, name="sentences-or-documents")
+
+
+def _papers_mean() -> float:
+    return mean(joshi_scores("span_f1", STL).values())
+
+
+def protocol_plot(steps: Sequence[ProtocolStep]) -> Plot:
+    figure = Figure(figsize=(6.6, 2.7), layout="constrained")
+    axes = figure.subplots()
+    names = [f"trained on {step.trained_on},\nscored by {step.scored_by}" for step in steps]
+    for row, step in enumerate(steps):
+        if not step.overall.is_whole:
+            axes.text(26, row, NOT_RUN, color="#555", va="center")
+            continue
+        value, low, high = (100 * bound for bound in astuple(step.overall.estimate(step.metric)))
+        axes.errorbar(value, row, xerr=[[value - low], [high - value]], fmt="o", color=BLUE)
+        axes.text(value, row - 0.2, f"{value:.0f}", ha="center")
+    axes.axvline(100 * _papers_mean(), color=GREY, linestyle=":")
+    axes.text(
+        100 * _papers_mean(), -0.7, f"Joshi et al.'s figure: {percent(_papers_mean())}", ha="center", color="#444"
+    )
+    axes.set_yticks(range(len(steps)), names)
+    axes.set(xlim=(25, 55), ylim=(len(steps) - 0.5, -0.6), xlabel="mean span F1 (%)")
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(left=False)
+    scores = "; ".join(
+        f"{name} {percent(step.overall.mean(step.metric))}" for name, step in zip(names, steps, strict=True)
+    )
+    alt = (
+        f"Mean span F1 under three protocols: {' '.join(scores.split())}. Joshi et al. have {percent(_papers_mean())}."
+    )
+    return Plot(figure, alt, f"From this book's score to the paper's, one change at a time, {WITH_INTERVALS}.")
+
+
+@unless_not_run
+def rescoring_effect(steps: Sequence[ProtocolStep]) -> InlineValues:
+    """The same predictions' means `by_document` and `by_sentence`, and the corpora that gain `most` and `least`."""
+    by_document, by_sentence, _ = steps
+    gains = {
+        column.evaluations[0].corpus: column.mean(BY_SENTENCE) - column.mean("span_f1")
+        for column in by_sentence.columns
+    }
+    least, *_, most = sorted(gains, key=gains.__getitem__)
+    return InlineValues(
+        by_document=percent(by_document.overall.mean()),
+        by_sentence=percent(by_sentence.overall.mean(BY_SENTENCE)),
+        papers=percent(_papers_mean()),
+        most=most,
+        most_gain=percent(gains[most]),
+        least=least,
+        least_gain=percent(gains[least]),
+    )
+
+
+@unless_not_run
+def sentence_training_effect(board: Board, steps: Sequence[ProtocolStep]) -> InlineValues:
+    """The sentence-trained tagger's `score`, its gain in `points` with a `verdict`, and what is `left_over`."""
+    _, on_documents, on_sentences = (step.overall for step in steps)
+    gain = Verdict(on_sentences.minus(on_documents, BY_SENTENCE), _spread(board, BY_SENTENCE))
+    values = gain.inline("training on sentences", "training on documents", len(board.corpora))
+    estimate = on_sentences.estimate(BY_SENTENCE)
+    left_over = Estimate(*(bound - _papers_mean() for bound in astuple(estimate)))
+    return InlineValues(**vars(values), score=percent(estimate.value), left_over=points(left_over))
+
+
 # Is the tagger at fault?
 
 
@@ -159,60 +264,64 @@ def _outcome_cells(measurement: Measurement) -> list[str]:
 _USABLE = 0.4
 
 
-def _spread(board: Board) -> float | None:
+def _spread(board: Board, metric: str = "span_f1") -> float | None:
     """Few taggers have several seeds, so the largest range of any stands in for all."""
-    return seed_spread(board.measure(system) for system in taggers(board))
+    return seed_spread((_scorable(board.measure(system), metric) for system in taggers(board)), metric)
 
 
-def _verdict(board: Board, gap: Estimate) -> Verdict:
-    return Verdict(gap, _spread(board))
+def _scorable(measurement: Measurement, metric: str) -> Measurement:
+    return with_sentence_counts(measurement) if metric == BY_SENTENCE else measurement
 
 
-def findings_table(board: Board) -> Table:
+def findings_table(board: Board, metric: str = "span_f1") -> Table:
+    """`metric` is span F1 by document, or by sentence."""
+    spread = _spread(board, metric)
+    best = _scorable(best_overall(board, STL), metric)
+
     def grid(task: str, rungs: Sequence[str] = LADDER, sizes: Sequence[str] = tuple(SIZES)) -> Measurement:
         """First seeds only, so that a system with three weighs no more than the others."""
-        return joined(board.measure(SystemKey(task, rung, size)).first_seed() for rung in rungs for size in sizes)
+        systems = [SystemKey(task, rung, size) for rung in rungs for size in sizes]
+        return _scorable(joined(board.measure(system).first_seed() for system in systems), metric)
+
+    @unless_not_run
+    def flattery() -> list[TableCell]:
+        return Verdict(metric_difference(best.evaluations, "tag_f1", metric), spread).claim_cells()
+
+    @unless_not_run
+    def lead(first: Measurement, second: Measurement) -> list[TableCell]:
+        return Verdict(first.minus(second, metric), spread).claim_cells()
+
+    @unless_not_run
+    def unusability() -> list[TableCell]:
+        return Verdict(shortfall(_USABLE, best.estimate(metric)), spread).claim_cells()
 
     smallest, usable = next(iter(SIZES)), percent(_USABLE)
     rows: list[TableRow] = [
-        [TableCell("1. Tag F1 flatters a tagger", f"tag F1 minus span F1, best stl at {LARGEST}"), *_flattery(board)],
+        [TableCell("1. Tag F1 flatters a tagger", f"tag F1 minus span F1, best stl at {LARGEST}"), *flattery()],
         [
             TableCell("2. stl improves with embeddings", f"{LADDER[-1]} minus {LADDER[0]}, all sizes"),
-            *_lead(board, grid(STL, rungs=[LADDER[-1]]), grid(STL, rungs=[LADDER[0]])),
+            *lead(grid(STL, rungs=[LADDER[-1]]), grid(STL, rungs=[LADDER[0]])),
         ],
-        [TableCell("2. stl beats mtl", "all rungs and sizes"), *_lead(board, grid(STL), grid(MTL))],
+        [TableCell("2. stl beats mtl", "all rungs and sizes"), *lead(grid(STL), grid(MTL))],
         [
             TableCell("2. stl beats mtl, with the most data", f"all rungs at {LARGEST}"),
-            *_lead(board, grid(STL, sizes=[LARGEST]), grid(MTL, sizes=[LARGEST])),
+            *lead(grid(STL, sizes=[LARGEST]), grid(MTL, sizes=[LARGEST])),
         ],
         [
             TableCell("2. stl beats mtl, with the least", f"all rungs at {smallest}"),
-            *_lead(board, grid(STL, sizes=[smallest]), grid(MTL, sizes=[smallest])),
+            *lead(grid(STL, sizes=[smallest]), grid(MTL, sizes=[smallest])),
         ],
-        [TableCell(f"3. Span F1 stays under {usable}", f"{usable} minus best stl at {LARGEST}"), *_unusability(board)],
+        [TableCell(f"3. Span F1 stays under {usable}", f"{usable} minus best stl at {LARGEST}"), *unusability()],
     ]
-    spread = _spread(board)
     spread_words = "was not measured" if spread is None else f"is {percent(spread, 1)} points"
     caption = (
         f"Differences in points, as means over the corpora, with 95% intervals, {board.label} profile. A positive "
         f"one agrees with the paper. The range between seeds {spread_words}."
     )
-    return Table(caption, ["Joshi et al.'s finding", "difference here", "verdict"], rows, prose=True, name="findings")
-
-
-@unless_not_run
-def _flattery(board: Board) -> list[TableCell]:
-    return _verdict(board, metric_difference(best_overall(board, STL).evaluations, "tag_f1", "span_f1")).claim_cells()
-
-
-@unless_not_run
-def _lead(board: Board, first: Measurement, second: Measurement) -> list[TableCell]:
-    return _verdict(board, first.minus(second)).claim_cells()
-
-
-@unless_not_run
-def _unusability(board: Board) -> list[TableCell]:
-    return _verdict(board, shortfall(_USABLE, best_overall(board, STL).estimate())).claim_cells()
+    name = "findings"
+    if metric == BY_SENTENCE:
+        caption, name = f"With spans cut at the ends of sentences. {caption}", "findings-by-sentence"
+    return Table(caption, ["Joshi et al.'s finding", "difference here", "verdict"], rows, prose=True, name=name)
 
 
 @unless_not_run
@@ -240,7 +349,7 @@ def finetuned_table(board: Board) -> Table:
 @unless_not_run
 def finetuning_gain(board: Board) -> InlineValues:
     gap = best_overall(board, FINETUNE).minus(best_overall(board, STL))
-    return _verdict(board, gap).inline("fine-tuning", "the best frozen rung", len(board.corpora))
+    return Verdict(gap, _spread(board)).inline("fine-tuning", "the best frozen rung", len(board.corpora))
 
 
 @unless_not_run

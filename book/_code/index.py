@@ -12,7 +12,7 @@ from book._code.markup import InlineText, InlineValues, percent
 from book._code.papers import CROSS_DATASET, IN_DATASET, aries_encoder_mean, joshi_scores
 from book._code.plots import Plot, draw_dumbbells
 from book._code.relations import DISTANCE, ENCODER, MAJORITY, TFIDF, measure_in
-from book._code.taggers import TOP_RUNG, best_by_corpus, best_overall
+from book._code.taggers import BY_SENTENCE, TOP_RUNG, best_by_corpus, best_overall, with_sentence_counts
 
 
 def papers_scores() -> InlineValues:
@@ -44,6 +44,7 @@ def tagger_scores(components: Board) -> InlineValues:
     frozen = best_overall(components, STL)
     return InlineValues(
         by_spans=percent(frozen.mean("span_f1")),
+        by_sentence=percent(with_sentence_counts(frozen).mean(BY_SENTENCE)),
         by_tags=percent(frozen.mean("tag_f1")),
         named_entities=percent(components.measure(TOP_RUNG, CONLL).mean()),
         fine_tuned=percent(best_overall(components, FINETUNE).mean()),

@@ -60,6 +60,11 @@ def planned_relations_board(profile: str) -> Board:
     return _planned_board(RelationStudy.name, profile, ARIES_CORPORA)
 
 
+def sentence_trained_board() -> Board:
+    """The taggers that read one sentence at a time."""
+    return _board(ComponentStudy.name, f"{BOOK_PROFILE}+sentences", JOSHI_CORPORA)
+
+
 def components_board(profile: str = BOOK_PROFILE) -> Board:
     return _board(ComponentStudy.name, profile, JOSHI_CORPORA)
 

@@ -43,7 +43,11 @@ def words_and_tags(marked_text: str) -> tuple[list[str], list[str]]:
 
 
 def spans_picture(
-    words: Sequence[str], gold: Sequence[str], systems: Mapping[str, Sequence[str]], caption: str
+    words: Sequence[str],
+    gold: Sequence[str],
+    systems: Mapping[str, Sequence[str]],
+    caption: str,
+    by_sentence: bool = False,
 ) -> Html:
     """A row for the gold spans, and one for each system with its scores. A span's type is written on it."""
     types = list(dict.fromkeys(span.type for tags in (gold, *systems.values()) for span in find_spans(tags)))
@@ -58,15 +62,17 @@ def spans_picture(
 
     rows = [f"<dt>gold</dt><dd>{highlighted(gold)}</dd>"]
     for name, tags in systems.items():
-        scores = score_spans([gold], [tags])
-        note = f"span F1 {percent(scores['span_f1'])}, tag F1 {percent(scores['tag_f1'])}"
+        scores = score_spans([gold], [tags], words=[words])
+        sentence_note = f", by sentence {percent(scores['sentence_span_f1'])}" if by_sentence else ""
+        note = f"span F1 {percent(scores['span_f1'])}{sentence_note}, tag F1 {percent(scores['tag_f1'])}"
         rows.append(f"<dt>{escape(name)}<small>{note}</small></dt><dd>{highlighted(tags)}</dd>")
     return captioned(f"<dl>{''.join(rows)}</dl>", caption, "study-spans")
 
 
-def marked_picture(gold: str, systems: Mapping[str, str], caption: str) -> Html:
+def marked_picture(gold: str, systems: Mapping[str, str], caption: str, by_sentence: bool = False) -> Html:
     words, gold_tags = words_and_tags(gold)
-    return spans_picture(words, gold_tags, {name: words_and_tags(text)[1] for name, text in systems.items()}, caption)
+    tags_by_system = {name: words_and_tags(text)[1] for name, text in systems.items()}
+    return spans_picture(words, gold_tags, tags_by_system, caption, by_sentence)
 
 
 @unless_not_run

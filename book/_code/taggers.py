@@ -25,6 +25,7 @@ LADDER = ("chars", "chars+glove", "chars+glove+bert")
 ELMO_RUNGS = ("chars+glove+elmo", "chars+glove+elmo+bert")
 TOP_RUNG = SystemKey(STL, LADDER[-1], LARGEST)
 
+BY_SENTENCE = "sentence_span_f1"
 METRIC_NAMES = {"span_f1": "span F1", "tag_f1": "tag F1"}
 WITH_INTERVALS = "with 95% intervals from resampling documents"
 
@@ -52,6 +53,13 @@ def best_overall(board: Board, task: str) -> Measurement:
     return joined(best_by_corpus(board, task).values())
 
 
+def with_sentence_counts(measurement: Measurement) -> Measurement:
+    """A record of format 1 cannot be scored by sentence, so a measurement that has one counts as not run."""
+    if measurement.is_whole and all(evaluation.sentence_counts for evaluation in measurement.evaluations):
+        return measurement
+    return Measurement(measurement.what)
+
+
 def scores_row(name: str, note: str, columns: Sequence[Measurement], metric: str = "span_f1") -> TableRow:
     """The heading, which adds the number of seeds to its note, a score for each column, and their mean."""
     heading = TableCell(name, with_commas(note, seeds_note_of(columns)))
@@ -76,15 +84,19 @@ def taggers_table(board: Board, systems: Sequence[SystemKey], subset: str = "tes
     return Table(caption, ["", *distinct_names(board.corpora).values(), "mean"], rows, name=f"taggers-{size}")
 
 
+def papers_row(metric: str, task: str, corpora: Sequence[str]) -> TableRow:
+    """A row of Joshi et al.'s Table 1, with its mean."""
+    whose = {"span_f1": "Joshi et al.'s figures", "tag_f1": "Schulz et al.'s figures"}[metric]
+    scores = joshi_scores(metric, task)
+    return [TableCell(whose, task), *(percent(scores[corpus]) for corpus in corpora), percent(mean(scores.values()))]
+
+
 def best_taggers_table(board: Board, metric: str) -> Table:
     """The counterpart of one half of Joshi et al.'s Table 1."""
-    whose = {"span_f1": "Joshi et al.'s figures", "tag_f1": "Schulz et al.'s figures"}[metric]
     rows = []
     for task in (STL, MTL):
         rows.append(scores_row(task, "best rung", list(best_by_corpus(board, task).values()), metric))
-        papers_scores = joshi_scores(metric, task)
-        cells = [percent(papers_scores[corpus]) for corpus in board.corpora]
-        rows.append([TableCell(whose, task), *cells, percent(mean(papers_scores.values()))])
+        rows.append(papers_row(metric, task, board.corpora))
     caption = (
         f"Test {METRIC_NAMES[metric]} in percent at {LARGEST} training words, {board.label} profile, {WITH_INTERVALS}. "
         "Each corpus's rung is the one with the best development span F1, of those that were run."

@@ -71,11 +71,11 @@ def interval_verdict(gap: Estimate) -> str:
     return "The interval leaves out zero." if leaves_out_zero(gap) else f"That {_NOISE}."
 
 
-def seed_spread(measurements: Iterable[Measurement]) -> float | None:
+def seed_spread(measurements: Iterable[Measurement], metric: str | None = None) -> float | None:
     """The largest range between the seeds of any of them, if one has several."""
     spreads = []
     for measurement in measurements:
-        means = [seed.mean() for seed in measurement.by_seed()]
+        means = [seed.mean(metric) for seed in measurement.by_seed()]
         if len(means) > 1:
             spreads.append(max(means) - min(means))
     return max(spreads, default=None)
