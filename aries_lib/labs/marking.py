@@ -70,7 +70,7 @@ def _mark(course: Course, submission: Submission, blank: Any) -> Marks:
     grades = course.cell_grades(student, lab)
     note = submission.note
     if not has_run:
-        note += f" Its kernel died or never started, so no exercise counts. See {LOG_FILE}."
+        note += f" Its kernel died or stopped answering, so no exercise counts. See {LOG_FILE}."
     elif failed := [name for name, points in tests.items() if grades[name].score < points]:
         note += f" Not passed: {', '.join(failed)}."
     code = sum(grades[name].score for name in tests)

@@ -55,7 +55,9 @@ def confident_errors(answer: Answer, rng: Random) -> None:
     expect(found, [0.9, 0.7], given, "Keep the errors only, sort with the highest first, and take `count` rows.")
 
     for _ in range(ROUNDS):
-        count, rows, expected = rng.randint(1, 6), [], []
+        count = rng.randint(1, 6)
+        rows = []
+        expected: list[str] = []
         for rank in range(8):  # from the surest down
             label, other = rng.sample(_LABELS, 2)
             predicted = rng.choice([label, other])
