@@ -56,17 +56,54 @@ def credit_of(name: str) -> str:
 
 
 def lab_pairs(name: str) -> LabPairs:
-    """A corpus's documents and pairs."""
+    """Load a corpus of relations in the labs' simple form.
+
+    Args:
+        name: A name that `lab_corpora` gave.
+
+    Returns:
+        Its `documents`, `classes`, `pairs` and distance-`matched` test pairs. `part(split)` gives one split's pairs.
+
+    Example:
+        >>> from aries_lib.labs import lab_pairs
+        >>> lab_pairs("sample-town").classes
+        ('inference', 'conflict', 'neutral')
+    """
     return pairs_from(pairs_content(name))
 
 
 def lab_passages(name: str) -> dict[str, list[LabPassage]]:
-    """A corpus's "train" and "dev" passages."""
+    """Load a corpus of tagged words in the labs' simple form.
+
+    Args:
+        name: A name that `lab_corpora` gave.
+
+    Returns:
+        The "train" and the "dev" passages, each with a list of `words` and a list of `tags`.
+
+    Example:
+        >>> from aries_lib.labs import lab_passages
+        >>> lab_passages("sample-town")["train"][0].words[:3]
+        ['The', 'market', 'square']
+    """
     return passages_from(passages_content(name))
 
 
 def assignment_pairs(name: str) -> pd.DataFrame:
-    """The open assignment's pairs. The test pairs have no label."""
+    """Load the open assignment's pairs.
+
+    Args:
+        name: A name that `lab_corpora` gave.
+
+    Returns:
+        The pairs of every split. The test pairs have no label.
+
+    Example:
+        >>> from aries_lib.labs import assignment_pairs
+        >>> pairs = assignment_pairs("sample-town")
+        >>> set(pairs[pairs["label"].isna()]["split"])
+        {'test'}
+    """
     return pair_table(assignment_content(name))
 
 

@@ -8,15 +8,15 @@ from .baselines import f1_of, fit_baseline
 from .checking import check
 from .drawing import draw_graphs
 from .expecting import NotYet
-from .folder import FINE_TUNING_NOTEBOOK, assignment_pairs, lab_corpora, lab_pairs, lab_passages, work_folder
+from .folder import assignment_pairs, fine_tuning_notebook, lab_corpora, lab_pairs, lab_passages, work_folder
 
 __all__ = [
-    "FINE_TUNING_NOTEBOOK",
     "NotYet",
     "assignment_pairs",
     "check",
     "draw_graphs",
     "f1_of",
+    "fine_tuning_notebook",
     "fit_baseline",
     "lab_corpora",
     "lab_pairs",

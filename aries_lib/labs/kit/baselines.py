@@ -12,9 +12,20 @@ _FARTHEST = 5  # greater distances are too rare to tell apart
 
 
 def fit_baseline(kind: str, train: pd.DataFrame) -> Any:
-    """A scikit-learn model whose `predict` takes a DataFrame of pairs.
+    """Train a quick baseline. Unlike the study's own, it has no setting to choose.
 
-    `kind` is "majority", "distance", "tfidf", "premise-only" or "conclusion-only".
+    Args:
+        kind: "majority", "distance", "tfidf", "premise-only" or "conclusion-only".
+        train: The training pairs.
+
+    Returns:
+        A scikit-learn model, whose `predict` takes a DataFrame of pairs.
+
+    Example:
+        >>> from aries_lib.labs import fit_baseline, lab_pairs
+        >>> data = lab_pairs("sample-town")
+        >>> set(fit_baseline("majority", data.part("train")).predict(data.part("test")).tolist())
+        {'neutral'}
     """
     from sklearn.compose import make_column_transformer
     from sklearn.dummy import DummyClassifier
@@ -40,7 +51,21 @@ def _near_distances(pairs: pd.DataFrame) -> np.ndarray:
 
 
 def f1_of(gold: Iterable[str], predicted: Iterable[str], classes: Sequence[str] | None = None) -> float:
-    """Macro-F1 over `classes`, or else over the labels that occur on either side."""
+    """Score labels by macro-F1.
+
+    Args:
+        gold: The right labels.
+        predicted: A system's labels, in the same order.
+        classes: The classes to average. The default is those that occur on either side.
+
+    Returns:
+        A number from 0 to 1.
+
+    Example:
+        >>> from aries_lib.labs import f1_of
+        >>> f1_of(["neutral", "neutral", "conflict"], ["neutral"] * 3)
+        0.4
+    """
     from sklearn.metrics import f1_score
 
     labels = None if classes is None else list(classes)

@@ -7,7 +7,16 @@ from .data import LabDocument
 
 
 def draw_graphs(document: LabDocument, graphs: Mapping[str, Iterable[tuple[int, int]]]) -> None:
-    """Each graph is a set of (premise, conclusion) places. A link that the first graph lacks is dashed."""
+    """Show graphs beside a document's units. A link that the first graph lacks is dashed.
+
+    Args:
+        document: One of a corpus's `documents`.
+        graphs: Each graph's links, by its title. A link is the places of its premise and its conclusion.
+
+    Example:
+        >>> from aries_lib.labs import draw_graphs, lab_pairs
+        >>> draw_graphs(lab_pairs("sample-town").documents[0], {"gold": {(1, 0), (2, 1)}, "mine": {(2, 0)}})
+    """
     import matplotlib.pyplot as plt
 
     count = len(document.units)

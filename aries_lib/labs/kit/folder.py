@@ -9,7 +9,6 @@ import pandas as pd
 
 from .data import SAMPLE_NOTICE, LabPairs, LabPassage, pair_table, pairs_from, passages_from
 
-FINE_TUNING_NOTEBOOK = Path(__file__).resolve().with_name("fine-tune.ipynb")
 _DATA = Path(__file__).resolve().parents[1] / "data"
 
 
@@ -47,7 +46,33 @@ def assignment_pairs(name: str) -> pd.DataFrame:
 
 
 def work_folder(name: str) -> Path:
-    """A folder for what a lab writes: `runs/NAME`, or NAME under ARIES_RUNS if that is set."""
+    """Make a folder for what a lab writes.
+
+    Args:
+        name: The lab's name.
+
+    Returns:
+        That folder within `runs`, or within ARIES_RUNS if that is set.
+
+    Example:
+        >>> from aries_lib.labs import work_folder
+        >>> work_folder("h-assignment").is_dir()
+        True
+    """
     folder = Path(os.environ.get("ARIES_RUNS") or "runs", name).absolute()
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def fine_tuning_notebook() -> Path:
+    """Find the parameterised notebook that lab F sweeps.
+
+    Returns:
+        Its path.
+
+    Example:
+        >>> from aries_lib.labs import fine_tuning_notebook
+        >>> fine_tuning_notebook().name
+        'fine-tune.ipynb'
+    """
+    return Path(__file__).resolve().with_name("fine-tune.ipynb")
