@@ -186,27 +186,26 @@ def tag_passages(tagger: Tagger, corpus: str, passages: Sequence[Passage]) -> li
 def load_tagger(path: str | Path, device: str = "auto") -> Tagger:
     """Reopen the tagger that a run saved.
 
-        Its frozen parts come from their sources again. A model on the hub is loaded at the same revision, and a model's
-        folder or a file of GloVe or ELMo is refused if it has changed.
+    Its frozen parts come from their sources again. A model on the hub is loaded at the same revision, and a model's
+    folder or a file of GloVe or ELMo is refused if it has changed.
 
-        Args:
-            path: A file in `runs/weights`.
-            device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
+    Args:
+        path: A file in `runs/weights`.
+        device: `cpu`, `cuda`, `mps`, or `auto` for a GPU if there is one.
 
-        Returns:
-            The trained tagger, ready for `tag_passages`.
+    Returns:
+        The trained tagger, ready for `tag_passages`.
 
-        Example:
-            >>> from itertools import chain, islice
-    from pathlib import Path
-            >>> from tempfile import TemporaryDirectory
-            >>> from aries_lib.components import TaggerSettings, load_tagged
-            >>> data = load_tagged("sample-town", "full")
-            >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8))
-            >>> with TemporaryDirectory() as folder:
-            ...     tagger.save(Path(folder, "tagger.safetensors"))
-            ...     reopened = load_tagger(Path(folder, "tagger.safetensors"))
-            >>> tag_passages(reopened, data.name, data.test) == tag_passages(tagger, data.name, data.test)
-            True
+    Example:
+        >>> from pathlib import Path
+        >>> from tempfile import TemporaryDirectory
+        >>> from aries_lib.components import TaggerSettings, load_tagged
+        >>> data = load_tagged("sample-town", "full")
+        >>> tagger = build_tagger("stl", "chars", {data.name: data.tags}, TaggerSettings(hidden=8))
+        >>> with TemporaryDirectory() as folder:
+        ...     tagger.save(Path(folder, "tagger.safetensors"))
+        ...     reopened = load_tagger(Path(folder, "tagger.safetensors"))
+        >>> tag_passages(reopened, data.name, data.test) == tag_passages(tagger, data.name, data.test)
+        True
     """
     return _TAGGERS.load(Path(path), device)
