@@ -42,7 +42,7 @@ def interval(evaluations: SystemEvaluations, metric: str | None = None) -> Estim
     """Estimate a system's score, with a 95% interval from resampling documents.
 
     Args:
-        evaluations: Its `Evaluation`s, `SpanEvaluation`s or `LinkEvaluation`s. The score is their mean over seeds, and
+        evaluations: Its evaluations on pairs, spans or links. The score is their mean over seeds, and
             then over test sets.
         metric: By default `macro_f1` for pairs, `span_f1` for spans, and `link_f1` for links.
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, replace
 from itertools import product
 from statistics import mean
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -322,6 +322,17 @@ def findings_table(board: Board, metric: str = "span_f1") -> Table:
     if metric == BY_SENTENCE:
         caption, name = f"With spans cut at the ends of sentences. {caption}", "findings-by-sentence"
     return Table(caption, ["Joshi et al.'s finding", "difference here", "verdict"], rows, prose=True, name=name)
+
+
+@unless_not_run
+def verdicts_by_protocol(board: Board) -> InlineValues:
+    """The verdicts on the first and the last finding, such as `first_by_document` and `last_by_sentence`."""
+    required(with_sentence_counts(best_overall(board, STL)).is_whole, "the best taggers, scored by sentence")
+    verdicts = {}
+    for unit, metric in (("document", "span_f1"), ("sentence", BY_SENTENCE)):
+        rows: list[Any] = findings_table(board, metric).rows
+        verdicts |= {f"first_by_{unit}": rows[0][-1].text, f"last_by_{unit}": rows[-1][-1].text}
+    return InlineValues(**verdicts)
 
 
 @unless_not_run
