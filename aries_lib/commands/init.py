@@ -28,5 +28,5 @@ def init(folder: Annotated[Path, typer.Argument(help="A new or an empty folder."
                 with replacing(folder / path.relative_to(original)) as scratch:
                     shutil.copyfile(path, scratch)
     if not (folder / ".gitignore").exists():
-        write_text(folder / ".gitignore", "_build/\nruns/\n__pycache__/\n")
+        write_text(folder / ".gitignore", "_build/\nruns/\n/labs/\n/marking/\n__pycache__/\n")
     typer.echo(f"The study is in {folder}. There, try `aries run --profile quick` and then `aries book`.")
