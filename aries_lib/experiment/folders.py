@@ -30,8 +30,13 @@ def project_folder() -> Path:
     return folder
 
 
+def study_folder() -> Path:
+    """The copy of the study that the user is in, or else the one that came with this library."""
+    return _nearest_study() or original_study()
+
+
 def published_folder() -> Path:
-    return (_nearest_study() or original_study()) / "results"
+    return study_folder() / "results"
 
 
 def runs_folder() -> Path:

@@ -10,7 +10,7 @@ from typing import Any
 import nbformat
 
 from aries_lib.errors import AriesError
-from aries_lib.experiment.folders import published_folder
+from aries_lib.experiment.folders import study_folder
 
 CODE_STUB = "...  # your code here"
 TEXT_STUB = "*Your answer here.*"
@@ -24,7 +24,7 @@ _MARKER = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS)")
 
 def solved_notebooks() -> dict[str, Any]:
     """By lab, from the user's copy of the study, or else from the installed one."""
-    folder = published_folder().parent / "book" / "labs" / "solutions"
+    folder = study_folder() / "book" / "labs" / "solutions"
     notebooks = {}
     for path in sorted(folder.glob("*.ipynb")):
         try:

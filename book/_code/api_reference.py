@@ -46,6 +46,7 @@ class ApiDirective(SphinxDirective):
     """Each line has a public name, and for a class, the members to show after it."""
 
     has_content = True
+    content: StringList
 
     def run(self) -> list[Any]:
         entries = [".. default-role:: literal"]

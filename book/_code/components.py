@@ -328,7 +328,7 @@ def findings_table(board: Board, metric: str = "span_f1") -> Table:
 def verdicts_by_protocol(board: Board) -> InlineValues:
     """The verdicts on the first and the last finding, such as `first_by_document` and `last_by_sentence`."""
     required(with_sentence_counts(best_overall(board, STL)).is_whole, "the best taggers, scored by sentence")
-    verdicts = {}
+    verdicts: dict[str, str] = {}
     for unit, metric in (("document", "span_f1"), ("sentence", BY_SENTENCE)):
         rows: list[Any] = findings_table(board, metric).rows
         verdicts |= {f"first_by_{unit}": rows[0][-1].text, f"last_by_{unit}": rows[-1][-1].text}
