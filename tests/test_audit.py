@@ -29,8 +29,8 @@ LABELS = ["inference", "conflict", "neutral"]
 
 
 def parts(name, settings=SETTINGS):
-    own = condition_pairs(DATA, name, settings)
-    return own.train, own.dev, own.test
+    data = condition_pairs(DATA, name, settings)
+    return data.train, data.dev, data.test
 
 
 @pytest.mark.parametrize(
@@ -39,24 +39,24 @@ def parts(name, settings=SETTINGS):
 )
 def test_a_score_per_batch_is_what_scikit_learn_averages_over_shuffled_batches(gold_rates, guess_rates):
     rng = np.random.default_rng(0)
-    gold, guess = (rng.choice(LABELS, 6400, p=own) for own in (gold_rates, guess_rates))
+    gold, guess = (rng.choice(LABELS, 6400, p=rates) for rates in (gold_rates, guess_rates))
     guess = np.where(rng.random(6400) < 0.5 * bool(guess_rates[0]), gold, guess)
     classes = [label for label in LABELS if label in gold]
     names = {"ids": ["x"], "documents": ["x"] * 6400, "corpus_classes": classes, "system_classes": LABELS}
-    own = [evaluate_labels("x", "test", gold=list(gold), predicted=list(guess), **names)]
-    assert interval(own, "weighted_f1").value == pytest.approx(f1_score(gold, guess, average="weighted"))
+    scored = [evaluate_labels("x", "test", gold=list(gold), predicted=list(guess), **names)]
+    assert interval(scored, "weighted_f1").value == pytest.approx(f1_score(gold, guess, average="weighted"))
     for average in ("macro", "weighted"):
         batches = zip(gold.reshape(-1, 16), guess.reshape(-1, 16), strict=True)
         theirs = [f1_score(*batch, average=average) for batch in batches]
         error = np.std(theirs) / len(theirs) ** 0.5
-        assert interval(own, f"batch_{average}_f1").value == pytest.approx(np.mean(theirs), abs=2 * error)
+        assert interval(scored, f"batch_{average}_f1").value == pytest.approx(np.mean(theirs), abs=2 * error)
 
 
 def test_a_perfect_system_is_perfect_in_every_batch():
     test = DATA.part("test")
-    own = [evaluate(DATA, "test", test, list(test["label"]), DATA.classes)]
+    scored = [evaluate(DATA, "test", test, list(test["label"]), DATA.classes)]
     for metric in ("batch_macro_f1", "batch_weighted_f1"):
-        assert list(vars(interval(own, metric)).values()) == pytest.approx([1, 1, 1])
+        assert list(vars(interval(scored, metric)).values()) == pytest.approx([1, 1, 1])
 
 
 @pytest.mark.parametrize("name", SETTINGS.conditions)
@@ -67,8 +67,8 @@ def test_no_condition_tests_on_a_pair_that_it_trained_or_chose_on(name):
 
 
 def test_the_plain_and_the_matched_conditions_are_the_benchmarks_own_sets():
-    assert [list(own["id"]) for own in parts("plain")] == [
-        list(DATA.part(own)["id"]) for own in ("train", "dev", "test")
+    assert [list(pairs["id"]) for pairs in parts("plain")] == [
+        list(DATA.part(split)["id"]) for split in ("train", "dev", "test")
     ]
     assert set(parts("matched")[2]["id"]) == set(DATA.matched["id"])
     for pairs in parts("matched"):
@@ -88,11 +88,11 @@ def test_a_neutral_pair_from_other_documents_stays_within_its_split():
 
 def test_all_pairs_are_every_ordered_pair_and_a_smaller_sample_is_part_of_a_larger():
     documents = [DATA.documents[name] for name in set(DATA.part("test")["document"])]
-    every = {f"{own.id}:{a.id}>{b.id}" for own in documents for a, b in permutations(own.units, 2)}
+    every = {f"{document.id}:{a.id}>{b.id}" for document in documents for a, b in permutations(document.units, 2)}
     assert set(parts("all-pairs")[2]["id"]) == every
     capped = AuditSettings(train_pairs=90)
     samples = [
-        set(parts(own, capped)[0]["id"]) for own in ("tenth-training", "third-training", "plain", "all-training")
+        set(parts(name, capped)[0]["id"]) for name in ("tenth-training", "third-training", "plain", "all-training")
     ]
     assert list(map(len, samples)) == [9, 30, 90, len(DATA.part("train"))]
     assert samples[0] < samples[1] < samples[2] < samples[3]
@@ -107,7 +107,9 @@ def test_a_one_sided_reader_cannot_see_the_other_side():
 @pytest.mark.parametrize("fine_tuning", [None, {"epochs": 12, "learning_rate": 3e-3, "class_weight_power": 1}])
 def test_a_frozen_and_a_fine_tuned_reader_learn_a_mark_in_the_premise(tiny_models, fine_tuning):
     marks = {"inference": "yes ", "conflict": "no ", "neutral": "maybe "}
-    train, dev, test = (own.assign(premise=own["label"].map(marks) * 5, conclusion="so") for own in parts("plain"))
+    train, dev, test = (
+        pairs.assign(premise=pairs["label"].map(marks) * 5, conclusion="so") for pairs in parts("plain")
+    )
     reader = fit_reader(tiny_models["bert"], DATA, train, dev, AuditSettings(fine_tuning=fine_tuning))
     assert reader.predict(test) == list(test["label"])
 
@@ -122,17 +124,21 @@ def test_a_link_beyond_the_window_is_missed_and_a_reversed_one_is_wrong():
     )
     gold = [Document("d", "x" * 12, units, links)]
     said = {"d:1>0": "inference", "d:2>1": "inference", "d:2>3": "conflict"}
-    own = evaluate_links("x", gold, with_links(gold, [said.get(name, "neutral") for name in window_pairs(gold)["id"]]))
-    assert (own.beyond, own.counts) == (1, [(2, 1, 3, 4)])
+    scored = evaluate_links(
+        "x", gold, with_links(gold, [said.get(name, "neutral") for name in window_pairs(gold)["id"]])
+    )
+    assert (scored.beyond, scored.counts) == (1, [(2, 1, 3, 4)])
     expected = {"link_f1": 4 / 7, "labelled_link_f1": 2 / 7, "link_precision": 2 / 3, "link_recall": 1 / 2}
-    assert own.scores == pytest.approx(expected, abs=1e-6)
+    assert scored.scores == pytest.approx(expected, abs=1e-6)
 
 
 def test_each_view_of_whole_documents_uses_its_own_evidence_and_no_test_link():
     development, documents = (whole_documents(DATA, split, 2000) for split in ("train", "test"))
     truth = dict(window_pairs([*development, *documents])[["id", "label"]].to_numpy())
-    oracle = Reader(tuple(LABELS), lambda own: 9.0 * np.equal.outer(own["id"].map(truth).to_numpy(str), LABELS), {}, {})
-    found = link_documents(oracle, development, [replace(own, links=()) for own in documents])
+    oracle = Reader(
+        tuple(LABELS), lambda pairs: 9.0 * np.equal.outer(pairs["id"].map(truth).to_numpy(str), LABELS), {}, {}
+    )
+    found = link_documents(oracle, development, [replace(document, links=()) for document in documents])
     scores = {view: evaluate_links("x", documents, linked).scores["link_f1"] for view, (_, linked) in found.items()}
     assert scores["plain"] == scores["text-only"] == 1 > scores["position-only"] > 0
     assert not found["text-only"][0].cues

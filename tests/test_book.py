@@ -131,7 +131,10 @@ def test_the_readme_repeats_the_published_figures():
         assert f"| {scores.within} | {scores.matched} | {scores.across} |" in readme
     taggers = index.tagger_scores(results.components_board())
     assert f"span F1 of {taggers.by_spans} and a mean tag F1 of {taggers.by_tags}" in readme
-    assert f"they have {taggers.by_sentence}, where that paper has {index.papers_scores().tagger}." in readme
+    assert (
+        f"taggers have a span F1 of {taggers.by_sentence}, where that paper has {index.papers_scores().tagger}."
+        in readme
+    )
     assert f"roberta-base has a span F1 of {taggers.fine_tuned}," in readme
 
     transferring = results.transfer_board()

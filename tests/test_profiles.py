@@ -60,9 +60,9 @@ def test_only_takes_any_value_of_a_key_and_every_key():
 
 @pytest.mark.parametrize("word", ["false", "False", "no", False, 0])
 def test_false_is_false_however_papermill_passes_it(word):
-    own = resolve("seqcls", {"bfloat16": word})
-    assert own.settings.bfloat16 is False
-    assert own.label == "quick+bfloat16=False"
+    resolved = resolve("seqcls", {"bfloat16": word})
+    assert resolved.settings.bfloat16 is False
+    assert resolved.label == "quick+bfloat16=False"
 
 
 @pytest.mark.parametrize(

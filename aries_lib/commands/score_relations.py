@@ -67,7 +67,7 @@ class _Gold:
 
 
 @dataclass(frozen=True)
-class _Answers:
+class _AnswerColumn:
     """One column of a file of predictions. `gold_rows` has each answer's place in the gold lists."""
 
     path: Path
@@ -143,7 +143,7 @@ def score_files(
 # Reading the two files
 
 
-def _read_both(source: str, predictions: Path, column: str | None) -> tuple[_Gold, _Answers]:
+def _read_both(source: str, predictions: Path, column: str | None) -> tuple[_Gold, _AnswerColumn]:
     """The unknown labels of both files are reported together."""
     faults: list[str] = []
     gold = _read_gold(source, faults)
@@ -175,7 +175,7 @@ def _read_gold(source: str, faults: list[str]) -> _Gold:
     )
 
 
-def _read_answers(gold: _Gold, path: Path, column: str | None, faults: list[str]) -> _Answers:
+def _read_answers(gold: _Gold, path: Path, column: str | None, faults: list[str]) -> _AnswerColumn:
     if column is not None:
         column = column.strip().lower()
     required, header = _find_header(path, column)
@@ -195,7 +195,7 @@ def _read_answers(gold: _Gold, path: Path, column: str | None, faults: list[str]
         first, second = np.flatnonzero(gold_rows == repeated[0])[:2]
         raise repeated_id(path, ids[first], lines[second], lines[first])
     other_columns = [name for name in header if name != column]
-    return _Answers(path, column, other_columns, gold_rows, _meanings(path, lines, cells, faults), lines)
+    return _AnswerColumn(path, column, other_columns, gold_rows, _meanings(path, lines, cells, faults), lines)
 
 
 def _known_labels(path: Path) -> dict[str, str]:
@@ -294,7 +294,7 @@ def _several_columns(path: Path, columns: Sequence[str], reason: str) -> AriesEr
     return AriesError(f"{path}: the columns {listed} {reason}. Name the one to score with --column.")
 
 
-def _check_perfect_answers(gold: _Gold, answers: _Answers, pairs: int, *, is_added: bool) -> None:
+def _check_perfect_answers(gold: _Gold, answers: _AnswerColumn, pairs: int, *, is_added: bool) -> None:
     """Where `label` repeats the gold labels, it is more likely an export's own column than a perfect system."""
     gold_columns = read_header(Path(gold.source), _GOLD_COLUMNS) if gold.lines else []
     if new_columns := [name for name in answers.other_columns if name and name not in (*_NEVER_LABELS, *gold_columns)]:
@@ -310,7 +310,7 @@ def _check_perfect_answers(gold: _Gold, answers: _Answers, pairs: int, *, is_add
 # Joining and scoring
 
 
-def _join(gold: _Gold, answers: _Answers, split: str | None) -> _Joined:
+def _join(gold: _Gold, answers: _AnswerColumn, split: str | None) -> _Joined:
     """With no `split`: the one that all the answers are for, or else all the pairs."""
     splits = np.array(gold.splits, dtype=object)
     is_labelled = np.array(gold.labels, dtype=object) != IGNORE
