@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 
 import nbformat
 import pytest
@@ -42,7 +43,8 @@ def hand_in(path, notebook):
 
 def mark(folder, *options):
     arguments = ["mark", str(folder / "in"), "--course", str(folder / "course"), *options]
-    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    unactivated = {"PATH": os.defpath}
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False, env=unactivated)
     return {row.pop("student"): row for row in csv.DictReader(io.StringIO(result.stdout))}
 
 

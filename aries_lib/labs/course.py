@@ -2,18 +2,20 @@
 
 import hashlib
 import logging
+import os
 import re
+import sysconfig
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import nbformat
 from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.converters import Autograde, GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.utils import setenv
 from traitlets.config import PyFileConfigLoader
 
 from aries_lib.errors import AriesError
@@ -146,8 +148,10 @@ def open_course(folder: Path, timeout: int) -> Iterator[Course]:
     log = logging.Logger("nbgrader", logging.INFO)
     handler = logging.FileHandler(folder / LOG_FILE, encoding="utf-8")
     log.addHandler(handler)
+    # nbgrader runs `alembic` by name, which is not on the path unless the environment has been activated.
+    programs = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     try:
-        with setenv(JUPYTER_PATH=str(folder / ".jupyter")), warnings.catch_warnings():
+        with patch.dict(os.environ, JUPYTER_PATH=str(folder / ".jupyter"), PATH=programs), warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="nbgrader")  # SQLAlchemy's, which a teacher cannot act on
             yield Course(folder, timeout, log)
     finally:

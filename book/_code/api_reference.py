@@ -52,7 +52,9 @@ class ApiDirective(SphinxDirective):
         entries = [".. default-role:: literal"]
         for line in self.content:
             name, _, members = line.partition(" ")
-            entries.append(_entry(name, _library()[name.removeprefix("aries_lib.")], members))
+            module, _, short_name = name.rpartition(".")
+            entries.append(f".. py:currentmodule:: {module}")
+            entries.append(_entry(short_name, _library()[name.removeprefix("aries_lib.")], members))
         self.content = StringList("\n\n".join(entries).splitlines(), self.env.docname)
         return self.parse_content_to_nodes()
 
