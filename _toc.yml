@@ -8,6 +8,7 @@ parts:
       - file: book/setups
       - file: book/in-dataset
       - file: book/cross-dataset
+      - file: book/reconstruction
       - file: book/claims
       - file: book/audit
       - file: book/transfer

@@ -14,13 +14,13 @@ from sklearn.metrics import f1_score
 from aries_lib.relations import load_pairs
 
 LIBRARY = PROJECT / "aries_lib"
-STUDY_PACKAGES = ["relations", "components", "audit", "transfer"]
+STUDY_PACKAGES = ["relations", "components", "audit", "transfer", "structures", "prompting"]
 # A part may import only those that stand before it.
 LAYERS = [
     *["errors", "labels", "names", "draws", "validation"],
     *["io", "corpora", "metrics", "pretrained", "experiment"],
     *STUDY_PACKAGES,
-    *["studies", "study", "benchmark", "figures", "mining", "labs", "commands", "cli"],
+    *["studies", "study", "comparing", "benchmark", "figures", "mining", "labs", "commands", "cli"],
 ]
 
 

@@ -35,12 +35,14 @@ class Task:
     """One kind of run, which the notebook of the same name executes.
 
     `parameters` are those that the notebook declares. `headline` is the score that `aries run` prints. Raise
-    `method_version` when a change of code changes the task's results.
+    `method_version` when a change of code changes the task's results. With `sees_document`, its systems are shown more
+    than a pair's two texts.
     """
 
     parameters: tuple[str, ...]
     headline: str | None
     method_version: int = 1
+    sees_document: bool = False
 
 
 class Study(ABC, Generic[Parameters, Part]):

@@ -25,7 +25,7 @@ class Sampling(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    split: Literal["document", "pair"] = "document"
+    split: Literal["document", "pair", "official"] = "document"
     train_pairs: Cap = None
     dev_pairs: Cap = None
     cross_pairs: Cap = None

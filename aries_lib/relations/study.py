@@ -35,7 +35,7 @@ _READ_ONLY_BY = {
 
 def _fine_tuning(task: str, method_version: int) -> Task:
     settings = [name for name in Settings.model_fields if task in _READ_ONLY_BY.get(name, [task])]
-    return Task((*_SHARED_PARAMETERS, "device", *settings), "macro_f1", method_version)
+    return Task((*_SHARED_PARAMETERS, "device", *settings), "macro_f1", method_version, task == "tokcls")
 
 
 def has_positions(source: str) -> bool:

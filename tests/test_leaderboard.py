@@ -1,0 +1,88 @@
+"""The leaderboard, and the page of a user's runs."""
+
+import re
+
+from book_helpers import as_external, texts
+
+from aries_lib.experiment import BaseRecord, RunParameters, ScoredSet
+from aries_lib.experiment.record import write_record
+from aries_lib.metrics import SpanEvaluation
+from aries_lib.relations.study import RelationStudy
+from aries_lib.studies import STUDIES
+from aries_lib.study import load_records
+from book._code import results
+from book._code.board import Board, SystemKey
+from book._code.leaderboard import leaderboard
+from book._code.markup import Table, TableCell, TextBlock, percent
+from book._code.relations import DISTANCE, MAJORITY, TFIDF
+from book._code.taggers import TOP_RUNG
+from book._code.your_runs import your_runs
+
+
+def test_a_users_records_that_differ_only_in_split_variant_or_folder_are_told_apart(tmp_path):
+    records = [
+        as_external(TFIDF, "lab/mine", "data/en/test.csv"),
+        as_external(MAJORITY, "lab/mine", "data/de/test.csv"),
+        as_external(DISTANCE, "lab/mine", "data/en/test.csv", split="pair"),
+        as_external(MAJORITY, "lab/mine", "data/en/test.csv", split="pair", variant="split=pair"),
+    ]
+    for number, record in enumerate(records):
+        with_a_model = record.model_copy(update={"id": str(number), "data": record.data | {"model m": "0"}})
+        write_record(with_a_model, tmp_path)
+    scores = [record.evaluation(record.parameters.train).scores["macro_f1"] for record in records]
+    english, german, by_pair, of_variant = scores
+    assert len({percent(english), percent(german), percent(by_pair)}) == 3
+
+    ranked = {}
+    for shown in leaderboard(load_records(tmp_path)):
+        if isinstance(shown, TextBlock):
+            corpus = shown.text
+        else:
+            split = re.search(r"Split by (\w+)", shown.caption)[1]
+            ranked |= {(corpus, split, row[1].text, row[1].note): row[2].text for row in shown.rows}
+    assert ranked == {
+        ("en/test.csv", "document", "lab/mine", "added by a user"): percent(english, 1),
+        ("de/test.csv", "document", "lab/mine", "added by a user"): percent(german, 1),
+        ("en/test.csv", "pair", "lab/mine", "added by a user"): percent(by_pair, 1),
+        ("en/test.csv", "pair", "lab/mine", "added by a user, split=pair"): percent(of_variant, 1),
+    }
+
+    listed = {}
+    for shown in your_runs(tmp_path):
+        if isinstance(shown, TextBlock):
+            heading = shown.text
+        elif isinstance(shown, Table) and shown.name == "in-dataset-test":
+            (row,) = shown.rows
+            assert row[0] == TableCell("lab/mine", "external, 1 seed")
+            listed[heading] = dict(zip(texts(shown.header[1:-1]), texts(row[1:-1]), strict=True))
+    assert listed == {
+        "Split by document": {"de/test.csv": percent(german), "en/test.csv": percent(english)},
+        "Split by pair": {"test.csv": percent(by_pair)},
+        "The external+split=pair profile": {"test.csv": percent(of_variant)},
+    }
+
+
+def test_a_study_that_has_no_chapter_has_a_board_and_is_shown_among_a_users_runs(monkeypatch, tmp_path):
+    class ToyRecord(BaseRecord):
+        found: list[SpanEvaluation]
+
+        def scored_sets(self):
+            return (ScoredSet(self.parameters.label, 0, evaluation) for evaluation in self.found)
+
+    class ToyStudy(RelationStudy):
+        name = "toy"
+        record_class = ToyRecord
+
+    monkeypatch.setitem(STUDIES, "toy", ToyStudy())
+    evaluation = results.components_board().measure(TOP_RUNG, "hotel").evaluations[0]
+    parameters = RunParameters(
+        study="toy", profile="p", task="guess", model="m", train="hotel", tests=("hotel",), seed=1
+    )
+    record = ToyRecord.finishing_now(parameters, {"hotel": "0"}, 1, seconds=1, found=[evaluation])
+    write_record(record, tmp_path)
+
+    assert Board("toy", "p", [record]).measure(SystemKey("guess", "m")).mean() == evaluation.scores["span_f1"]
+    runs, heading, scores = your_runs(tmp_path)
+    assert (runs.rows[0][1], heading.text) == (TableCell("guess", "m"), "The p profile")
+    assert scores.header[1:] == [TableCell("hotel", "test")]
+    assert texts(scores.rows[0]) == ["plain", percent(evaluation.scores["span_f1"])]
