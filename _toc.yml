@@ -16,6 +16,7 @@ parts:
       - file: book/spans
       - file: book/limits
       - file: book/reproduce
+      - file: book/glossary
   - caption: Labs
     chapters:
       - file: book/labs/index
