@@ -46,6 +46,7 @@ class LatexCell(NamedTuple):
     text: str
     note: str = ""
     bold: bool = False
+    italic: bool = False
 
 
 LatexRow = Sequence[LatexCell | str]
@@ -65,9 +66,11 @@ def latex_table(
             body += [r"\midrule", rf"\multicolumn{{{len(header)}}}{{l}}{{\emph{{{escaped(row)}}}}} \\"]
         else:
             body.append(_row(row, prose))
+    caption_line = rf"\caption{{{escaped(caption)}}}" + (rf"\label{{{label}}}" if label else "")
     lines = [
         r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}",
+        *([rf"{caption_line}\smallskip"] if caption else []),
         # Each box shrinks what is too large, and leaves the rest as it is. The caption has the remaining height.
         r"\resizebox*{!}{\ifdim\totalheight>0.75\textheight 0.75\textheight\else\totalheight\fi}{%",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -76,10 +79,9 @@ def latex_table(
         *([] if body[:1] == [r"\midrule"] else [r"\midrule"]),
         *body,
         r"\bottomrule\end{tabular}}}",
+        r"\end{table}",
     ]
-    if caption:
-        lines.append(rf"\caption{{{escaped(caption)}}}" + (rf"\label{{{label}}}" if label else ""))
-    return "\n".join([*lines, r"\end{table}", ""])
+    return "\n".join(lines) + "\n"
 
 
 def escaped(text: str) -> str:
@@ -104,7 +106,9 @@ def _row(row: LatexRow, prose: bool) -> str:
     cells = []
     for column, entry in enumerate(row):
         cell = LatexCell(entry) if isinstance(entry, str) else entry
-        text = rf"\textbf{{{escaped(cell.text)}}}" if cell.bold else escaped(cell.text)
+        text = escaped(cell.text)
+        text = rf"\textbf{{{text}}}" if cell.bold else text
+        text = rf"\textit{{{text}}}" if cell.italic else text
         note = rf"{{\scriptsize {escaped(cell.note)}}}"
         if not cell.note:
             cells.append(text)
