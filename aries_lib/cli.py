@@ -30,6 +30,7 @@ app.add_typer(data_app, name="data")
 score_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Score any system's predictions.")
 score_app.command()(score.relations)
 score_app.command()(score.spans)
+score_app.command()(score.graphs)
 app.add_typer(score_app, name="score")
 
 

@@ -1,4 +1,4 @@
-"""`aries score`: its flags and its reports. `score_relations.py` does the work on tables, which needs pandas."""
+"""`aries score`: its flags and its reports. `score_relations.py` and `score_graphs.py` do the work."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -152,3 +152,34 @@ def _span_report(scores: Mapping[str, Any]) -> str:
             "Spans: " + ", ".join(f"{count} {name}" for name, count in scores["errors"].items()),
         ]
     )
+
+
+def graphs(
+    gold: Annotated[str, typer.Argument(help="A folder in any corpus format, or a corpus name.")],
+    predicted: Annotated[str, typer.Argument(help="A folder with the same texts, under the same names.")],
+    split: Annotated[
+        str | None, typer.Option(help="'official', for GOLD's published test split. [default: all of GOLD]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Score argument graphs by their spans, components, links and relations."""
+    from aries_lib.commands.score_graphs import score_graph_files
+
+    scores = score_graph_files(gold, predicted, split)
+    typer.echo(json.dumps(scores, indent=2) if as_json else _graph_report(scores))
+
+
+def _graph_report(scores: Mapping[str, Any]) -> str:
+    from aries_lib.metrics.graph_evaluation import LEVELS
+
+    interval_title = "   95% interval of F1" if scores["span_interval"] else ""
+    lines = [
+        f"Documents: {scores['documents']:,}",
+        f"{'':11}{_PART_TITLES}{'gold':>8}{'predicted':>11}{interval_title}",
+    ]
+    for level in LEVELS:
+        values = "".join(f"{scores[f'{level}_{part}']:11.3f}" for part in _PARTS)
+        counts = f"{scores[f'gold_{level}s']:8,}{scores[f'predicted_{level}s']:11,}"
+        bounds = " to ".join(f"{bound:.3f}" for bound in scores[f"{level}_interval"] or ())
+        lines.append(f"{level + 's':11}{values}{counts}   {bounds}".rstrip())
+    return "\n".join(lines)

@@ -32,7 +32,7 @@ from aries_lib.names import short_name
 from aries_lib.relations import RelationData, load_pairs
 from aries_lib.relations.runs import Record
 from aries_lib.relations.settings import BASELINE
-from aries_lib.relations.splits import PERCENT, SPLIT_KINDS
+from aries_lib.relations.splits import PERCENT, SPLIT_KINDS, split_kinds
 from aries_lib.study import load_records
 from aries_lib.study.external import add_predictions, gold_file_name
 
@@ -427,7 +427,7 @@ def _recognise(
         if len(tested.predicted) == len(joined.ids)
     ]
     if try_all:
-        candidates += [(corpus, split_kind) for corpus in (*SAMPLES, *CORPORA) for split_kind in SPLIT_KINDS]
+        candidates += [(corpus, split_kind) for corpus in (*SAMPLES, *CORPORA) for split_kind in split_kinds(corpus)]
     gold_by_id = dict(zip(joined.ids, joined.gold, strict=True))
     for corpus, split_kind in dict.fromkeys(candidates):
         if corpus in SAMPLES or (corpus in CORPORA and not is_missing(corpus)):

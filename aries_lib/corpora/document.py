@@ -4,7 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 
-from aries_lib.labels import IGNORE, NEUTRAL, SENTENCE_ENDS
+from aries_lib.labels import CONFLICT, IGNORE, INFERENCE, NEUTRAL, SENTENCE_ENDS
+
+# The kinds of link that the field scores apart, and the label of each.
+LINK_KINDS = {"partial-attack": CONFLICT, "reason": INFERENCE, "evidence": INFERENCE}
+# The kind of a link that stands for a claim's stance on the major claim.
+STANCE = "stance"
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,7 @@ class Unit:
         text: Its words.
         spans: Its pieces in the document's text, as character offsets. Empty if the document has no text.
         kind: What the corpus calls it, such as "claim".
+        confidence: How sure a model was of it, from 0 to 1. None if no model gave one.
 
     Example:
         >>> from aries_lib.corpora import load_documents
@@ -30,6 +36,7 @@ class Unit:
     text: str
     spans: tuple[tuple[int, int], ...] = ()
     kind: str = ""
+    confidence: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,10 @@ class Link:
         label: "inference", "conflict" or "related". A list of pairs also has "neutral".
         id: The row's id, in a list of pairs.
         split: The row's split, in a table that gives one.
+        kind: What the corpus calls it, where that says more than the label: "stance", "partial-attack", "reason" or
+            "evidence".
+        joint: In CDCP's format, the ids of the run of units that give this support together.
+        confidence: How sure a model was of it, from 0 to 1. None if no model gave one.
 
     Example:
         >>> from aries_lib.corpora import load_documents
@@ -54,6 +65,9 @@ class Link:
     label: str
     id: str = ""
     split: str = ""
+    kind: str = field(default="", compare=False)
+    joint: tuple[str, ...] = field(default=(), compare=False)
+    confidence: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

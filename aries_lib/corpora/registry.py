@@ -39,7 +39,8 @@ class Entry:
 class Corpus(Entry):
     """A corpus of relations. `documents` and `links` are what a whole copy parses to.
 
-    `folder` is the name of the folder, at any depth, that holds the files to read.
+    `folder` is the name of the folder, at any depth, that holds the files to read. `official_split` is a pattern for
+    the names of the folders that its published split covers, and is empty if it has no such split.
     """
 
     domain: str
@@ -48,6 +49,7 @@ class Corpus(Entry):
     links: dict[str, int]
     folder: str = ""
     has_positions: bool = True
+    official_split: str = ""
 
     @property
     def kept_files(self) -> str:
@@ -115,6 +117,7 @@ CORPORA = {
             ),
             documents=402,
             links={INFERENCE: 4841, CONFLICT: 497},
+            official_split="*",
         ),
         Corpus(
             name="cdcp",
@@ -126,6 +129,7 @@ CORPORA = {
             url="https://facultystaff.richmond.edu/~jpark/data/cdcp_acl17.zip",
             documents=731,
             links={INFERENCE: 1423},
+            official_split="*",
         ),
         Corpus(
             name="acsp",
@@ -161,6 +165,7 @@ CORPORA = {
             url=f"https://gitlab.com/tomaye/abstrct/-/archive/{_ABSTRCT_COMMIT}/abstrct-{_ABSTRCT_COMMIT}.zip",
             documents=669,
             links={INFERENCE: 2288, CONFLICT: 344},
+            official_split="neoplasm_*",
         ),
         Corpus(
             name="us2016",

@@ -1,6 +1,7 @@
 """Scores and their uncertainty. Nothing here imports torch."""
 
 from aries_lib.metrics.evaluation import Evaluation
+from aries_lib.metrics.graph_evaluation import GraphEvaluation, evaluate_graphs
 from aries_lib.metrics.intervals import interval, paired_test
 from aries_lib.metrics.link_evaluation import LinkEvaluation
 from aries_lib.metrics.relations import score_relations
@@ -9,8 +10,10 @@ from aries_lib.metrics.spans import score_spans
 
 __all__ = [
     "Evaluation",
+    "GraphEvaluation",
     "LinkEvaluation",
     "SpanEvaluation",
+    "evaluate_graphs",
     "interval",
     "paired_test",
     "score_relations",

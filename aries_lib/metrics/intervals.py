@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from aries_lib.errors import AriesError
 from aries_lib.metrics.evaluation import Evaluation
+from aries_lib.metrics.graph_evaluation import GraphEvaluation
 from aries_lib.metrics.link_evaluation import LinkEvaluation
 from aries_lib.metrics.span_evaluation import SpanEvaluation
 from aries_lib.metrics.table import PAIR_METRICS, Floats, PairTotals
 
 _RESAMPLES = 2000
 MOST_RESAMPLED = 5000
-AnyEvaluation = Evaluation | SpanEvaluation | LinkEvaluation
+AnyEvaluation = Evaluation | SpanEvaluation | LinkEvaluation | GraphEvaluation
 # One system's evaluations on one or more test sets, with one or more seeds on each.
 SystemEvaluations = Sequence[AnyEvaluation]
 # A score, and its value in each resample.

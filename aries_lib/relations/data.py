@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from pathlib import Path
 
@@ -128,8 +128,7 @@ def build_pairs(name: str, documents: Sequence[Document], split: str = "document
         pairs = _in_reading_order(pairs)
 
     if not all(pair.split for pair in pairs):
-        splits = assign_splits(pairs, documents, split)
-        pairs = [replace(pair, split=assigned) for pair, assigned in zip(pairs, splits, strict=True)]
+        pairs = assign_splits(name, pairs, documents, split)
     repeated: list[Pair] = []
     if not graphs:
         pairs, repeated = without_repeats(pairs)

@@ -1,23 +1,37 @@
-"""70/10/20 splits that keep a group of pairs on one side."""
+"""70/10/20 splits that keep a group of pairs on one side, or a corpus's own published split."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from aries_lib.corpora import Document
+from aries_lib.corpora.official import OFFICIAL, WITH_OFFICIAL_SPLIT, official_split
 from aries_lib.corpora.sharing import sharing_groups
 from aries_lib.draws import draw
 from aries_lib.relations.pairs import Pair, TextPair
 
 PERCENT = {"train": 70, "dev": 10, "test": 20}
-SPLIT_KINDS = ("document", "pair")
+SPLIT_KINDS = ("document", "pair", OFFICIAL)
 # A group with more than this share of the pairs would be most of a held-out split, so it trains.
 _LARGE_GROUP_PERCENT = 5
 # Below this many groups, being large is the rule and says nothing.
 _FEW_GROUPS = 30
 
 
-def assign_splits(pairs: Sequence[Pair], documents: Sequence[Document], kind: str) -> list[str]:
-    """The split of each pair. Under `pair`, only repeats of the very same two texts stay together."""
+def split_kinds(corpus: str) -> tuple[str, ...]:
+    """Those that a built-in corpus has."""
+    return tuple(kind for kind in SPLIT_KINDS if kind != OFFICIAL or corpus in WITH_OFFICIAL_SPLIT)
+
+
+def assign_splits(source: str, pairs: Sequence[Pair], documents: Sequence[Document], kind: str) -> list[Pair]:
+    """The pairs, each with its split.
+
+    Under `pair`, only repeats of the very same two texts stay together. Under `official`, the pairs of a document that
+    is in no split are left out.
+    """
+    if kind == OFFICIAL:
+        published = official_split(source, documents)
+        return [replace(pair, split=published[pair.document]) for pair in pairs if pair.document in published]
     if kind == "pair":
         groups = ["\x1f".join(pair.texts) for pair in pairs]
     else:
@@ -25,7 +39,7 @@ def assign_splits(pairs: Sequence[Pair], documents: Sequence[Document], kind: st
         group_of = {document.id: documents[first].id for document, first in zip(documents, firsts, strict=True)}
         groups = [group_of[pair.document] for pair in pairs]
     split_of = _split_groups(Counter(groups))
-    return [split_of[group] for group in groups]
+    return [replace(pair, split=split_of[group]) for pair, group in zip(pairs, groups, strict=True)]
 
 
 def without_repeats(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:

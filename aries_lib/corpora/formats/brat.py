@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from aries_lib.corpora.document import Document, Link, Unit, build_document
+from aries_lib.corpora.document import LINK_KINDS, STANCE, Document, Link, Unit, build_document
 from aries_lib.corpora.sharing import connected
 from aries_lib.errors import AriesError
 from aries_lib.io.label_mapping import LabelMapping, check_labels
@@ -27,7 +27,7 @@ _IGNORED = tuple("#AMEN")
 
 _STANCES = {"for": INFERENCE, "against": CONFLICT}
 _SAME_UNIT = ("parts_of_same", "semantically_same")
-_RELATIONS = {name: label for name, label in SYNONYMS.items() if label != NEUTRAL}
+_RELATIONS = {name: label for name, label in SYNONYMS.items() if label != NEUTRAL} | LINK_KINDS
 # A project names a relation's two roles itself. The first is the premise, unless the names say otherwise.
 _PREMISE_ROLES = ("arg1", "source", "src", "from", "origin", "premise", "evidence")
 _CONCLUSION_ROLES = ("arg2", "target", "trg", "to", "destination", "conclusion", "claim")
@@ -163,7 +163,7 @@ def _relation_links(found: _Annotations, labels: LabelMapping) -> tuple[list[Lin
     for place, kind, source, target in found.relations:
         source, target = found.unit_id(place, source), found.unit_id(place, target)
         if kind in labels:
-            links.append(Link(source, target, labels[kind]))
+            links.append(Link(source, target, labels[kind], kind=kind if LINK_KINDS.get(kind) == labels[kind] else ""))
         else:
             same.append((source, target))
 
@@ -191,5 +191,5 @@ def _stance_links(found: _Annotations) -> tuple[list[Link], list[list[str]]]:
             raise AriesError(f"{place}: unknown stance {stance!r}. Use For or Against.")
         if not theses:
             raise AriesError(f"{place}: a stance needs a MajorClaim to point at. Mark one, or remove this line.")
-        links.append(Link(claim, theses[0], _STANCES[stance]))
+        links.append(Link(claim, theses[0], _STANCES[stance], kind=STANCE))
     return links, [[link.premise, *theses] for link in links]

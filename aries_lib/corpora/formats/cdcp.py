@@ -22,7 +22,7 @@ def read_cdcp(path: Path, mapping: LabelMapping) -> Document:
         offsets = [(int(start), int(end)) for start, end in annotation["prop_offsets"]]
         kinds = dict(enumerate(annotation["prop_labels"]))
         supports = [
-            (int(first), int(last), int(target), mapping.get(kind, INFERENCE))
+            (int(first), int(last), int(target), kind)
             for kind in ("reasons", "evidences")
             for (first, last), target in annotation[kind] or []
         ]
@@ -43,13 +43,15 @@ def read_cdcp(path: Path, mapping: LabelMapping) -> Document:
         units.append(Unit(str(number), piece.strip(), (span,), str(kinds.get(number, ""))))
 
     links, linked_premises = [], []
-    for first, last, target, label in supports:
+    for first, last, target, kind in supports:
         if not (0 <= first <= last < len(units) and 0 <= target < len(units)):
             raise AriesError(
                 f"{path}, link {[[first, last], target]}: propositions run from 0 to {len(units) - 1}. Mend it."
             )
-        premises = [str(number) for number in range(first, last + 1)]
-        links += [Link(premise, str(target), label) for premise in premises]
+        premises = tuple(str(number) for number in range(first, last + 1))
+        label = mapping.get(kind, INFERENCE)
+        link_kind = kind.removesuffix("s") if label == INFERENCE else ""
+        links += [Link(premise, str(target), label, kind=link_kind, joint=premises) for premise in premises]
         linked_premises.append(premises)
     return build_document(name, text, units, links, linked_premises)
 

@@ -1,0 +1,113 @@
+"""`aries score graphs`: pair each gold document with its prediction, and score them."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+from os.path import commonprefix
+from typing import Any
+
+from aries_lib.commands.shared import note
+from aries_lib.corpora import Document, load_documents
+from aries_lib.corpora.document import LINK_KINDS
+from aries_lib.corpora.formats.aif import PREDICTED_ENDING
+from aries_lib.corpora.graphs import as_graphs, has_stances
+from aries_lib.corpora.official import OFFICIAL, official_split
+from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.io.reading import BYTE_ORDER_MARK
+from aries_lib.metrics import interval
+from aries_lib.metrics.graph_evaluation import GRAPH_METRICS, LEVELS, evaluate_graphs
+
+# Resampling fewer documents than this says nothing of other documents.
+_FEWEST_RESAMPLED = 5
+
+
+def score_graph_files(gold_source: str, predicted_source: str, split: str | None) -> dict[str, Any]:
+    """Every score, with the counts and the interval of each F1."""
+    if split not in (None, OFFICIAL):
+        raise unknown_choice("kind of split", split, [OFFICIAL])
+    gold = _placed_documents(gold_source)
+    stance_in_type = has_stances(gold)
+    if split:
+        split_of = official_split(gold_source, gold)
+        gold = [document for document in gold if split_of.get(document.id) == "test"]
+    predicted = _predictions_for(gold, _placed_documents(predicted_source), predicted_source)
+
+    gold, predicted = (
+        [_without_spaces(graph) for graph in as_graphs(documents, stance_in_type=stance_in_type)]
+        for documents in (gold, predicted)
+    )
+    _require_same_texts(gold, predicted, predicted_source)
+    _note_unused_names(gold, predicted)
+
+    evaluation = evaluate_graphs(gold_source, "test", gold, predicted)
+    totals = [sum(column) for column in zip(*evaluation.counts, strict=True)]
+    scores: dict[str, Any] = {"documents": len(gold), **{name: evaluation.score(name) for name in GRAPH_METRICS}}
+    for place, level in enumerate(LEVELS):
+        _, scores[f"predicted_{level}s"], scores[f"gold_{level}s"] = totals[3 * place : 3 * place + 3]
+        estimate = interval([evaluation], f"{level}_f1")
+        scores[f"{level}_interval"] = [estimate.low, estimate.high] if len(gold) >= _FEWEST_RESAMPLED else None
+    return scores
+
+
+def _placed_documents(source: str) -> list[Document]:
+    documents = load_documents(source)
+    for document in documents:
+        for line in document.notes:
+            note(line)
+    if any(document.text is None for document in documents):
+        raise AriesError(
+            f"{source} has no running text, so its units have no offsets to score. Give annotated texts, or score "
+            "pairs with `aries score relations`."
+        )
+    return documents
+
+
+def _predictions_for(gold: Sequence[Document], predicted: Sequence[Document], source: str) -> list[Document]:
+    by_id = {document.id.removesuffix(PREDICTED_ENDING): document for document in predicted}
+    by_id |= {document.id: document for document in predicted}
+    if missing := [document.id for document in gold if document.id not in by_id]:
+        raise AriesError(
+            f"{source} has no prediction for {len(missing):,} of the {len(gold):,} gold documents, such as "
+            f"{missing[0]!r}. Give each a file of its name, even if nothing was found in it. To score a published "
+            "test split alone, add --split official."
+        )
+    if unscored := len(predicted) - len(gold):
+        note(f"Predicted documents that are not among the gold ones, and are not scored: {unscored:,}")
+    return [replace(by_id[document.id], id=document.id) for document in gold]
+
+
+def _without_spaces(document: Document) -> Document:
+    """Offsets then agree between two copies of a text that differ only in line ends, spacing or composed accents."""
+    pieces = [
+        "" if character.isspace() or character == BYTE_ORDER_MARK else unicodedata.normalize("NFD", character)
+        for character in document.text or ""
+    ]
+    offsets = list(accumulate(map(len, pieces), initial=0))
+    last = len(pieces)
+    units = (
+        replace(unit, spans=tuple((offsets[min(start, last)], offsets[min(end, last)]) for start, end in unit.spans))
+        for unit in document.units
+    )
+    return replace(document, text="".join(pieces), units=tuple(units))
+
+
+def _require_same_texts(gold: Sequence[Document], predicted: Sequence[Document], source: str) -> None:
+    for gold_document, predicted_document in zip(gold, predicted, strict=True):
+        if gold_document.text != predicted_document.text:
+            shared = commonprefix([gold_document.text or "", predicted_document.text or ""])  # noqa: RUF071
+            place = f"after {shared[-40:]!r}" if shared else "from its start"
+            raise AriesError(
+                f"{source}: the text of {gold_document.id!r} differs from the gold text {place}, so their offsets "
+                "cannot be compared. Predict from the gold document's own text."
+            )
+
+
+def _note_unused_names(gold: Sequence[Document], predicted: Sequence[Document]) -> None:
+    """A low score may mean only that the two sides use different words."""
+    gold_types, types = ({unit.kind.lower() for each in side for unit in each.units} for side in (gold, predicted))
+    if unknown := sorted(types - gold_types):
+        note(f"Predicted types that no gold component has, and that count as wrong: {', '.join(map(repr, unknown))}")
+    gold_labels, labels = ({link.label for each in side for link in each.links} for side in (gold, predicted))
+    if unused := sorted((gold_labels & LINK_KINDS.keys()) - labels):
+        note(f"No predicted link is called {' or '.join(unused)}, which relation F1 counts as labels of their own.")
