@@ -45,6 +45,7 @@ class TrainingPlan:
         dev_scores: Gives scores by name after each epoch. The weights of each score's best epoch are kept.
         data: Gives the examples and their answers as JSON values, which tell this run's saved state from another's.
         patience: Training stops once no score has improved for this many epochs. With 0, it runs them all.
+        fewest_epochs: Patience stops no run before it has had this many.
     """
 
     epochs: Sequence[Sequence[BatchPieces]]
@@ -58,6 +59,7 @@ class TrainingPlan:
     dev_scores: Callable[[], dict[str, float]]
     data: Callable[[], Any]
     patience: int = 0
+    fewest_epochs: int = 0
 
 
 def train(model: TrainableModel, plan: TrainingPlan, state_file: Path | None = None) -> TrainingState:
@@ -82,7 +84,7 @@ def train(model: TrainableModel, plan: TrainingPlan, state_file: Path | None = N
         started = time.perf_counter() - state.seconds
 
         for epoch in range(len(state.curve) + 1, len(plan.epochs) + 1):
-            if _has_stopped_improving(state, plan.patience):
+            if epoch > plan.fewest_epochs and _has_stopped_improving(state, plan.patience):
                 break
             bar.set_description(f"epoch {epoch}")
             model.train()

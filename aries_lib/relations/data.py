@@ -14,10 +14,15 @@ from aries_lib.corpora import Document, load_documents
 from aries_lib.draws import draw
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.labels import COLLAPSED, LABELS, NEUTRAL, RELATED
+from aries_lib.relations.other_documents import with_neutrals_from_other_documents
 from aries_lib.relations.pairs import Pair, TextPair, linked_pairs, matched_pairs, neutral_pairs, related_texts
 from aries_lib.relations.splits import PERCENT, SPLIT_KINDS, assign_splits, without_repeats
 
 _MOST_IDS_NAMED = 20
+
+SAME_DOCUMENT, OTHER_DOCUMENTS, RECONSTRUCTED = NEUTRAL_SOURCES = "same-document", "other-documents", "reconstructed"
+# ARIES's Table 1 gives these exactly two neutral pairs for each link, as if they never ran out.
+RECONSTRUCTED_FROM_OTHER_DOCUMENTS = ("aaec", "cdcp", "acsp", "us2016", "qt30")
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,13 +99,21 @@ def fixed_sample(pairs: pd.DataFrame, limit: int | None) -> pd.DataFrame:
     return pairs.reset_index(drop=True)
 
 
-def load_pairs(source: str | Path, split: str = "document") -> RelationData:
+def crosses_documents(source: str, neutrals: str) -> bool:
+    """Whether the neutral pairs that are drawn for this corpus join two documents."""
+    return neutrals == OTHER_DOCUMENTS or (neutrals == RECONSTRUCTED and source in RECONSTRUCTED_FROM_OTHER_DOCUMENTS)
+
+
+def load_pairs(source: str | Path, split: str = "document", neutrals: str = SAME_DOCUMENT) -> RelationData:
     """Read a corpus, draw its neutral pairs, and split it 70/10/20.
 
     Args:
         source: A corpus's name, or the path of a file or folder.
         split: "document" keeps each document on one side, and "pair" is the paper's random split. A table's own
             `split` column overrides both.
+        neutrals: Where a neutral pair's two units come from. "same-document" is the benchmark. With "other-documents"
+            they come from two documents, and with "reconstructed" they do so in aaec, cdcp, acsp, us2016 and qt30. A
+            table keeps the neutral pairs that it lists.
 
     Returns:
         The pairs, with all that describes them.
@@ -109,12 +122,16 @@ def load_pairs(source: str | Path, split: str = "document") -> RelationData:
         >>> load_pairs("sample-town").pairs["split"].value_counts().to_dict()
         {'train': 168, 'test': 48, 'dev': 24}
     """
-    return build_pairs(str(source), load_documents(source), split)
+    return build_pairs(str(source), load_documents(source), split, neutrals)
 
 
-def build_pairs(name: str, documents: Sequence[Document], split: str = "document") -> RelationData:
+def build_pairs(
+    name: str, documents: Sequence[Document], split: str = "document", neutrals: str = SAME_DOCUMENT
+) -> RelationData:
     if split not in SPLIT_KINDS:
         raise unknown_choice("kind of split", split, SPLIT_KINDS)
+    if neutrals not in NEUTRAL_SOURCES:
+        raise unknown_choice("source of neutral pairs", neutrals, NEUTRAL_SOURCES)
     pairs, left_out = linked_pairs(documents)
     if not pairs:
         raise AriesError(f"{name}: no pair of units has exactly one label. Check that the links are annotated.")
@@ -132,6 +149,8 @@ def build_pairs(name: str, documents: Sequence[Document], split: str = "document
     repeated: list[Pair] = []
     if not graphs:
         pairs, repeated = without_repeats(pairs)
+    elif crosses_documents(name, neutrals):
+        pairs = _in_reading_order(with_neutrals_from_other_documents(name, pairs, graphs, barred))
 
     matched = _matched_test_set(graphs, pairs, barred)
     return RelationData(

@@ -21,11 +21,12 @@ Cap = Annotated[Annotated[int, Field(ge=1)] | None, BeforeValidator(lambda given
 
 
 class Sampling(BaseModel):
-    """How pairs are split, and how many are used. None is all of them."""
+    """How pairs are drawn and split, and how many are used. None is all of them."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     split: Literal["document", "pair", "official"] = "document"
+    neutrals: Literal["same-document", "other-documents", "reconstructed"] = "same-document"
     train_pairs: Cap = None
     dev_pairs: Cap = None
     cross_pairs: Cap = None
@@ -35,6 +36,7 @@ class RelationParameters(Sampling, RunParameters):
     implied: ClassVar[Mapping[str, Any]] = {
         **RunParameters.implied,
         "split": "document",
+        "neutrals": "same-document",
         "train_pairs": None,
         "dev_pairs": None,
         "cross_pairs": None,

@@ -23,6 +23,8 @@ class Settings(BaseSettings):
 
     implied: ClassVar[Mapping[str, Any]] = {
         "epochs": 3,
+        "patience": 0,
+        "min_steps": 0,
         "learning_rate": 2e-5,
         "batch_size": 16,
         "max_tokens": 512,
@@ -42,6 +44,8 @@ class Settings(BaseSettings):
     }
 
     epochs: int = Field(3, ge=1, description="passes over the training pairs; the best on development is kept")
+    patience: int = Field(0, ge=0, description="stop after this many epochs without a better score; 0 never stops")
+    min_steps: int = Field(0, ge=0, description="train for at least this many steps, with more epochs if need be")
     learning_rate: float = Field(2e-5, gt=0, description="Adam's peak rate")
     batch_size: int = Field(16, ge=1, description="pairs in a step")
     max_tokens: int = Field(512, ge=16, description="tokens in an input; seqaln gives half to each side")
@@ -60,5 +64,7 @@ class Settings(BaseSettings):
     tagged: Literal["conclusions", "premises"] = Field(
         "conclusions", description="tokcls: tag a premise's conclusions, or a conclusion's premises"
     )
-    damped_states: bool = Field(False, description="tokcls: damp a state's largest dimensions before normalising it")
+    damped_states: bool | None = Field(
+        None, description="tokcls: damp a state's largest dimensions before normalising it; if not set, a decoder's"
+    )
     generation_loss: bool = Field(True, description="seqaln: also learn to generate the conclusion")

@@ -69,6 +69,8 @@ class TokenClassifier(RelationModel):
         parts = 4 if self.checkpoint.architecture == ENCODER_DECODER else 3
         self.head = _two_layer_head(parts * width, width, len(self.classes))
         self.tagger = nn.Linear(width, len(TAGS))
+        chosen = self.settings.damped_states
+        self._damps_states = self.checkpoint.architecture == DECODER if chosen is None else chosen
 
     def examples(self, data: RelationData, pairs: pd.DataFrame, *, training: bool = False) -> list[PairInput]:
         return tokcls_examples(self.checkpoint, data, pairs, self.settings, training)
@@ -82,7 +84,7 @@ class TokenClassifier(RelationModel):
 
     def _normalised(self, states: torch.Tensor) -> torch.Tensor:
         """The three architectures' states differ in size a hundredfold."""
-        if self.settings.damped_states:
+        if self._damps_states:
             # A few of GPT-2's dimensions are so large that the norm alone would leave the rest near zero.
             states = torch.asinh(states / states.abs().mean(-1, keepdim=True))
         return layer_norm(states, [self.base.width])

@@ -4,17 +4,21 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, TypeVar
 
+from pydantic import Field
+
 from aries_lib.corpora import load_documents
 from aries_lib.corpora.registry import CORPORA, SAMPLES
 from aries_lib.corpora.store import check_source, is_missing
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.experiment import GridPoint, ProfilePart, ProfileSystem, RunParameters, Study, Task
+from aries_lib.experiment.profile import Profile
 from aries_lib.labels import NEUTRAL
-from aries_lib.relations.data import RelationData, load_pairs
+from aries_lib.pretrained import DECODER
+from aries_lib.relations.data import RelationData, crosses_documents, load_pairs
 from aries_lib.relations.pairs import NEUTRAL_PER_RELATED
 from aries_lib.relations.runs import Record, RelationParameters, Run, Sampling
 from aries_lib.relations.settings import BASELINE, BASELINES, Settings
-from aries_lib.validation import listed
+from aries_lib.validation import listed, validated
 
 Parameters = TypeVar("Parameters", bound=RunParameters)
 Part = TypeVar("Part", bound=ProfilePart)
@@ -65,10 +69,7 @@ class PairStudy(Study[Parameters, Part]):
         check_source(source)
 
     def load(self, source: str, parameters: Parameters) -> RelationData:
-        return load_pairs(source, self.cut(parameters))
-
-    def cut(self, parameters: Parameters) -> str:
-        return "document"
+        return load_pairs(source)
 
     def is_missing(self, name: str) -> bool:
         return is_missing(name)
@@ -97,8 +98,15 @@ class PairStudy(Study[Parameters, Part]):
         return train
 
 
+class RelationProfileSystem(ProfileSystem):
+    """Its `sampling` goes over the profile's. Without `cross_dataset`, it is scored on its training corpus alone."""
+
+    sampling: dict[str, Any] = {}
+    cross_dataset: bool = True
+
+
 class RelationPart(Sampling, ProfilePart):
-    pass
+    systems: tuple[RelationProfileSystem, ...] = Field(min_length=1)
 
 
 class RelationStudy(PairStudy[RelationParameters, RelationPart]):
@@ -114,8 +122,16 @@ class RelationStudy(PairStudy[RelationParameters, RelationPart]):
     part_class = RelationPart
     at_top_of_profile = True
 
+    def load(self, source: str, parameters: RelationParameters) -> RelationData:
+        if self.needs_positions(parameters.task, parameters.model) and crosses_documents(source, parameters.neutrals):
+            raise AriesError(
+                f"{parameters.task} with {parameters.model} reads where two units lie in one document, and with "
+                f"neutrals={parameters.neutrals}, {source}'s neutral pairs join two. Use neutrals=same-document."
+            )
+        return load_pairs(source, parameters.split, parameters.neutrals)
+
     def cut(self, parameters: RelationParameters) -> str:
-        return parameters.split
+        return f"{parameters.split} {parameters.neutrals}"
 
     def untested(self, part: RelationPart) -> list[str]:
         return [name for name in part.corpora if self.is_missing(name)]
@@ -123,21 +139,36 @@ class RelationStudy(PairStudy[RelationParameters, RelationPart]):
     def needs_positions(self, task: str, model: str) -> bool:
         return task == "tokcls" or (task, model) == (BASELINE, "distance")
 
-    def _default_tests(self, part: RelationPart, system: ProfileSystem) -> tuple[str, ...]:
+    def _default_tests(self, part: RelationPart, system: RelationProfileSystem, train: str) -> tuple[str, ...]:
         """The profile's corpora that the system can read and that are on this machine."""
+        if not system.cross_dataset:
+            return (train,)
         return tuple(name for name in self.readable(part.corpora, system) if not self.is_missing(name))
 
-    def grid_points(self, part: RelationPart, system: ProfileSystem) -> list[GridPoint]:
-        tests = self._default_tests(part, system)
-        return [{"train": name, "tests": tests} for name in self.readable(part.corpora_of(system), system)]
+    def grid_points(self, part: RelationPart, system: RelationProfileSystem) -> list[GridPoint]:
+        trains = self.readable(part.corpora_of(system), system)
+        return [{"train": name, "tests": self._default_tests(part, system, name)} for name in trains]
+
+    def parameters(self, profile: Profile, system: Any, point: GridPoint, seed: Any) -> RelationParameters:
+        return super().parameters(profile, system, system.sampling | point, seed)
 
     def settings_of(self, part: RelationPart, system: ProfileSystem) -> Mapping[str, Any]:
         # A baseline reads no setting, so none may change its identity.
-        return Settings.implied if system.task == BASELINE else super().settings_of(part, system)
+        if system.task == BASELINE:
+            return Settings.implied
+        # Settled here where it can be, so that a record says what was done. Otherwise the model settles it.
+        is_tokcls = system.task == "tokcls"
+        damped = None if is_tokcls and not system.architecture else is_tokcls and system.architecture == DECODER
+        return {"damped_states": damped, **super().settings_of(part, system)}
 
-    def check_system(self, part: RelationPart, system: ProfileSystem) -> None:
+    def check_system(self, part: RelationPart, system: RelationProfileSystem) -> None:
+        validated(Sampling, system.sampling, f"The sampling of {system.task} with {system.model}")
         if system.task == BASELINE and system.model not in BASELINES:
             raise unknown_choice("baseline", system.model, BASELINES)
+        for other in part.systems:
+            same_row = (other.task, other.model, other.variant) == (system.task, system.model, system.variant)
+            if same_row and other.sampling != system.sampling:
+                raise AriesError(f"{system.task} with {system.model} is listed twice. Give each a `variant` name.")
 
     def borrowing(self, systems: Sequence[ProfileSystem], model: str) -> list[ProfileSystem]:
         """Another model takes the settings of the profile's model of the same architecture."""
@@ -156,14 +187,14 @@ class RelationStudy(PairStudy[RelationParameters, RelationPart]):
         return [lender.model_copy(update={"model": model, "architecture": architecture})]
 
     def chosen_point(
-        self, part: RelationPart, systems: Sequence[ProfileSystem], given: Mapping[str, Any]
+        self, part: RelationPart, systems: Sequence[RelationProfileSystem], given: Mapping[str, Any]
     ) -> tuple[ProfileSystem, GridPoint]:
         system = systems[0]
         train = self.chosen_train(part.corpora, system, given)
         if "tests" in given:
             tests = listed(given["tests"])
         else:
-            tests = self._default_tests(part, system)
+            tests = self._default_tests(part, system, train)
             tests = tests if train in tests else (train, *tests)
         self.check_readable(tests, system)
         return system, {"train": train, "tests": tests}
@@ -171,8 +202,10 @@ class RelationStudy(PairStudy[RelationParameters, RelationPart]):
     def operations(self, parameters: RelationParameters, millions: float) -> float:
         """Two operations for each weight and token forward, and four more backward."""
         settings = parameters.settings
-        trained = settings.epochs * estimated_pairs(parameters.train, 0.7, parameters.train_pairs)
-        scored = (settings.epochs + 1) * estimated_pairs(parameters.train, 0.1, parameters.dev_pairs)
+        training_pairs = estimated_pairs(parameters.train, 0.7, parameters.train_pairs)
+        epochs = max(settings.epochs, settings.min_steps * settings.batch_size / training_pairs)
+        trained = epochs * training_pairs
+        scored = (epochs + 1) * estimated_pairs(parameters.train, 0.1, parameters.dev_pairs)
         for name in parameters.tests:
             at_home = name == parameters.train
             scored += (
@@ -181,3 +214,8 @@ class RelationStudy(PairStudy[RelationParameters, RelationPart]):
         tokens = min(settings.max_tokens, _DOCUMENT_TOKENS if parameters.task == "tokcls" else PAIR_TOKENS)
         per_trained_token = 3 if settings.frozen_layers else 6
         return (per_trained_token * trained + 2 * scored) * tokens * millions * 1e6
+
+    def cost_caveat(self, parameters: RelationParameters) -> str | None:
+        if parameters.settings.patience:
+            return "That counts every epoch. A run with patience stops once its development score stops rising."
+        return None

@@ -1,5 +1,6 @@
 """Training a relation model, and asking it for labels."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -100,7 +101,9 @@ def training_plan(
     lengths = [len(example) for example in examples]
     sort_keys = [example.bucket for example in examples]
     epochs = []
-    for _ in range(settings.epochs):
+    steps_in_epoch = math.ceil(len(examples) / settings.batch_size)
+    fewest_epochs = math.ceil(settings.min_steps / steps_in_epoch)
+    for _ in range(max(settings.epochs, fewest_epochs)):
         batches = training_batches(sort_keys, settings.batch_size, settings.length_buckets, rng)
         epochs.append([by_token_budget(batch, lengths, _PIECE_TOKENS[model.device.type]) for batch in batches])
 
@@ -116,6 +119,8 @@ def training_plan(
         clip_norm=settings.clip_norm,
         dev_scores=dev_scores,
         data=lambda: [[vars(example) for example in (*examples, *dev_examples)], labels, dev_labels],
+        patience=settings.patience,
+        fewest_epochs=fewest_epochs,
     )
 
 

@@ -6,7 +6,7 @@ train_pairs: 3000
 dev_pairs: 1000
 cross_pairs: 1000
 
-settings: &fine-tuning
+settings:
   max_tokens: 128
   class_weight_power: 0.75
   bfloat16: true
@@ -159,13 +159,8 @@ audit:
       millions: 21
       settings: &way {conditions: [plain, pair-split, pair-split+all-training, pair-split+all-training+unweighted]}
     - {task: audit, model: cross-encoder/nli-deberta-v3-base, millions: 85, settings: *way}
-    - task: audit
-      model: distilbert/distilroberta-base
-      millions: 43
-      settings: {<<: *way, fine_tuning: &as-seqcls {<<: *fine-tuning, learning_rate: 5.0e-5, epochs: 5}}
 
-    - {<<: *sentences, task: structure, corpora: &placed [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]}
-    - {task: structure, model: distilbert/distilroberta-base, millions: 43, corpora: *placed, settings: {fine_tuning: *as-seqcls}}
+    - {<<: *sentences, task: structure, corpora: [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]}
 
 transfer:
   corpora: [mtc, aaec, cdcp, acsp, amp, abstrct, us2016, qt30]

@@ -8,8 +8,11 @@ settings:
   batch_size: 16
   warmup: 0.1
   max_tokens: 512
-  epochs: 3       # the paper gives no number
-  clip_norm: 1.0  # nor this one
+  # The paper gives none of these. A small corpus needs the floor: mtc has 50 steps in an epoch.
+  epochs: 20
+  patience: 3
+  min_steps: 1000
+  clip_norm: 1.0
 
 systems:
   - &encoder {task: seqcls, architecture: encoder, model: FacebookAI/roberta-large, millions: 302}

@@ -47,12 +47,6 @@ systems:
   - {<<: *decoder, variant: high-rate, settings: {epochs: 5, learning_rate: 2.0e-4}}
   - {<<: *decoder, variant: line-breaks, settings: {epochs: 5, learning_rate: 2.0e-4, line_breaks: true}}
   - {<<: *decoder, variant: balanced-classes, settings: {epochs: 5, learning_rate: 2.0e-4, class_weight_power: 1}}
-  # The cpu profile's runs differ from these in damped_states alone, and so are the comparison.
-  - <<: *decoder
-    task: tokcls
-    variant: damped-states
-    corpora: [aaec, us2016, mtc, qt30]  # qt30 is where the decoder does worst
-    settings: {learning_rate: 2.0e-4, damped_states: true}
 
   - &both
     task: seqcls

@@ -1,0 +1,50 @@
+# Our best reading of the protocol behind ARIES's tables. It is a hypothesis, and its scores are not the benchmark's.
+# The first three systems suit a CPU with bfloat16. The rest of the grid, under them, needs a GPU.
+corpora: [mtc, aaec, cdcp, acsp, amp, abstrct, us2016, qt30]
+split: pair
+neutrals: reconstructed
+seeds: [1]
+dev_pairs: 1000
+cross_pairs: 500
+
+# The cpu profile's shortcuts, with the lower half of the layers frozen.
+settings:
+  epochs: 3
+  min_steps: 600
+  max_tokens: 128
+  class_weight_power: 0.5
+  bfloat16: true
+  length_buckets: true
+  dropout: false
+  freeze_embeddings: true
+
+systems:
+  - &encoder
+    task: seqcls
+    architecture: encoder
+    model: FacebookAI/roberta-large
+    millions: 302
+    settings: {learning_rate: 2.0e-5, frozen_layers: 12}
+  # It has the architecture and the size of the paper's DialoGPT-medium, without its training on dialogue.
+  - &decoder
+    task: seqcls
+    architecture: decoder
+    model: openai-community/gpt2-medium
+    millions: 302
+    corpora: &first [mtc, abstrct, us2016]
+    settings: {learning_rate: 1.0e-4, frozen_layers: 12}
+  - &both
+    task: seqcls
+    architecture: encoder-decoder
+    model: google-t5/t5-base
+    millions: 198
+    corpora: *first
+    settings: {learning_rate: 3.0e-4, frozen_layers: 6, short_decoder: true}
+
+  - {<<: *both, corpora: [aaec, cdcp, acsp, amp, qt30]}
+  - &dialogue {<<: *decoder, model: microsoft/DialoGPT-medium, corpora: null}
+  - {<<: *both, task: seqaln, corpora: null, settings: &plain-t5 {learning_rate: 3.0e-4, frozen_layers: 6}}
+  # tokcls finds the candidate in the premise's own document, so its neutral pairs cannot come from another.
+  - {<<: *encoder, task: tokcls, sampling: &at-home {neutrals: same-document}}
+  - {<<: *dialogue, task: tokcls, sampling: *at-home}
+  - {<<: *both, task: tokcls, corpora: null, settings: *plain-t5, sampling: *at-home}
