@@ -15,8 +15,12 @@ NEUTRAL = "neutral"
 RELATED = "related"
 # In a label mapping: a relation that is none of these. It makes no pair, and its units are never neutral.
 IGNORE = "ignore"
+# In place of a prediction: the system's answer was no label. It is wrong whatever the gold label is.
+UNANSWERED = "unanswered"
 
 LABELS = (INFERENCE, CONFLICT, RELATED, NEUTRAL)
+PREDICTIONS = (*LABELS, UNANSWERED)
+THREE_CLASSES = (INFERENCE, CONFLICT, NEUTRAL)
 COLLAPSED = (RELATED, NEUTRAL)
 
 # What corpora and people call each label, in lower case.
@@ -34,4 +38,4 @@ SPLIT_NAMES = {
 
 
 def collapse(label: str) -> str:
-    return NEUTRAL if label == NEUTRAL else RELATED
+    return label if label in (NEUTRAL, UNANSWERED) else RELATED

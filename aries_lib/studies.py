@@ -6,6 +6,7 @@ from aries_lib.audit.study import AuditStudy
 from aries_lib.components.study import ComponentStudy
 from aries_lib.errors import unknown_choice
 from aries_lib.experiment import Study
+from aries_lib.prompting.study import PromptingStudy
 from aries_lib.relations.study import RelationStudy
 from aries_lib.transfer.study import TransferStudy
 
@@ -14,6 +15,7 @@ STUDIES: dict[str, Study[Any, Any]] = {
     ComponentStudy.name: ComponentStudy(),
     AuditStudy.name: AuditStudy(),
     TransferStudy.name: TransferStudy(),
+    PromptingStudy.name: PromptingStudy(),
 }
 
 

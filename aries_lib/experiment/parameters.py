@@ -106,6 +106,10 @@ class RunParameters(BaseSettings):
         """What `aries run --only` can choose this run by."""
         return {name: str(getattr(self, name)) for name in ("study", "task", "model", "variant", "train", "seed")}
 
+    def file_fingerprints(self) -> dict[str, str]:
+        """A digest of each file that the settings name, since other content there makes another run."""
+        return {}
+
     def identity(self, fingerprints: Mapping[str, str], method_version: int) -> str:
         """A digest of all that decides the run's result. `fingerprints` are of its corpora and model folders."""
         parts = [self.stated(), dict(fingerprints), method_version]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import chardet
+import yaml
 
 from aries_lib.errors import AriesError
 
@@ -85,6 +86,14 @@ def read_json(path: Path) -> Any:
         raise AriesError(f"{path}: a number in it is too long. Mend the file or get it again.") from None
     except RecursionError:
         raise AriesError(f"{path}: the JSON is nested too deeply. Get the file again.") from None
+
+
+def read_yaml(path: Path, *, words_as_text: bool = False) -> Any:
+    """With `words_as_text` every value is a text, so that `yes` and `no` do not turn into True and False."""
+    try:
+        return yaml.load(read_text(path), yaml.BaseLoader if words_as_text else yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise AriesError(f"{path}: not valid YAML. Mend it: {' '.join(str(error).split())}") from None
 
 
 def find_files(folder: Path, pattern: str) -> list[Path]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import model_validator
 
 from aries_lib.errors import AriesError
-from aries_lib.labels import COLLAPSED, LABELS, RELATED, collapse
+from aries_lib.labels import COLLAPSED, LABELS, PREDICTIONS, RELATED, collapse
 from aries_lib.metrics.base_evaluation import BaseEvaluation, require_agreement, require_only, summed_counts
 from aries_lib.metrics.relations import confusions, label_axis, require_one_task, scores_from_confusion
 from aries_lib.metrics.table import PAIR_METRICS, Floats, PairTotals
@@ -34,7 +34,7 @@ class Evaluation(BaseEvaluation):
         labels: The classes, and then any other label that was predicted.
         collapsed: Whether the classes are only related and neutral.
         scores: Precision, recall and F1, macro and by class. They must agree with `counts`.
-        predicted: The first letter of each pair's predicted label, before any collapse.
+        predicted: The first letter of each pair's predicted label, before any collapse. `u` is unanswered.
         counts: For each document, its confusion matrix over `labels`, gold row by gold row. Where the documents are
             too few to resample, each pair counts as one.
 
@@ -72,7 +72,7 @@ class Evaluation(BaseEvaluation):
             raise ValueError("counts and predicted cover different numbers of pairs")
 
         answers: Counter[str] = Counter()
-        for label in LABELS:
+        for label in PREDICTIONS:
             answers[collapse(label) if self.collapsed else label] += self.predicted.count(label[0])
         if [answers[label] for label in self.labels] != confusion.sum(0).tolist():
             raise ValueError("counts and predicted have different numbers of some label")
@@ -171,7 +171,7 @@ def _check_answers(
     def place(row: int) -> str:
         return f"{corpus}, prediction {row + 1} (for the pair {ids[row]!r})"
 
-    if unknown := [row for row, label in enumerate(predicted) if label not in LABELS]:
+    if unknown := [row for row, label in enumerate(predicted) if label not in PREDICTIONS]:
         raise AriesError(f"{place(unknown[0])}: unknown label {predicted[unknown[0]]!r}. Use: {', '.join(LABELS)}.")
     require_one_task(predicted, place)
     require_one_task(system_classes, lambda row: f"The system's class {row + 1}")

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aries_lib.errors import AriesError, unknown_choice
-from aries_lib.labels import CONFLICT, INFERENCE, LABELS, RELATED
+from aries_lib.labels import CONFLICT, INFERENCE, PREDICTIONS, RELATED
 
 
 def classes_in(labels: Iterable[str]) -> tuple[str, ...]:
     """The distinct labels, in their usual order."""
     present = set(labels)
-    return tuple(label for label in LABELS if label in present)
+    return tuple(label for label in PREDICTIONS if label in present)
 
 
 def require_one_task(labels: Sequence[str], place: Callable[[int], str]) -> None:

@@ -105,7 +105,7 @@ def plan_jobs(
     def identity_of(study: Study[Any, Any], parameters: RunParameters) -> str:
         if parameters.pretrained_models not in model_fingerprints:
             model_fingerprints[parameters.pretrained_models] = folder_fingerprints(parameters)
-        fingerprints = dict(model_fingerprints[parameters.pretrained_models])
+        fingerprints = model_fingerprints[parameters.pretrained_models] | parameters.file_fingerprints()
         for name in parameters.corpora:
             if (key := (study.name, name, study.cut(parameters))) not in corpus_fingerprints:
                 data = study.load(name, parameters)

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from aries_lib.errors import AriesError, unknown_choice
 from aries_lib.experiment import PlannedRun, ProfilePart
 from aries_lib.experiment.profile import Profile
-from aries_lib.io.reading import read_text
+from aries_lib.io.reading import read_yaml
 from aries_lib.names import short_name
 from aries_lib.studies import STUDIES
 from aries_lib.validation import validated
@@ -29,10 +27,7 @@ def profile_path(source: str) -> Path:
 def load_profile(source: str) -> Profile:
     """A built-in profile by name, or a file by path. A file's name is its profile's."""
     path = profile_path(source)
-    try:
-        values = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise AriesError(f"{path}: not valid YAML. Mend it: {' '.join(str(error).split())}") from None
+    values = read_yaml(path)
     if not isinstance(values, dict):
         raise AriesError(f"{path}: a profile is a set of keys and values. Start from {BUILT_IN_FOLDER / 'quick.yml'}.")
     try:

@@ -42,12 +42,13 @@ def start_run(task: str, namespace: Mapping[str, Any]) -> Any:
     for name, data in corpora.items():
         for note in reading_notes(name, data):
             print(note)
+    fingerprints = {name: data.fingerprint for name, data in corpora.items()}
     return study.run_class(
         parameters=parameters,
         corpora=corpora,
         results=results,
         device=str(given.get("device", "auto")),
-        fingerprints={name: data.fingerprint for name, data in corpora.items()} | folder_fingerprints(parameters),
+        fingerprints=fingerprints | folder_fingerprints(parameters) | parameters.file_fingerprints(),
         record_class=study.record_class,
         method_version=study.tasks[task].method_version,
         started=started,

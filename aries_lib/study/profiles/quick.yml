@@ -68,3 +68,8 @@ transfer:
   systems:
     - &sentences {task: pooled, model: sentence-transformers/all-MiniLM-L6-v2, millions: 11}
     - {<<: *sentences, task: left-out, tests: [sample-school]}
+
+prompting:
+  corpora: [sample-town]
+  systems:
+    - {task: prompt, model: google/flan-t5-small, millions: 25}

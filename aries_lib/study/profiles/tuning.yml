@@ -90,3 +90,12 @@ components:
       millions: 110
       variant: span-head
       settings: {<<: *span-head, epochs: 3, learning_rate: 2.0e-4, frozen_layers: 14}
+
+# The prompt with the best mean over the corpora is the cpu profile's, with examples and without.
+prompting:
+  corpora: [mtc, aaec, cdcp, acsp, amp, abstrct, us2016, qt30]
+  settings: {dev_pairs: 100}
+  systems:
+    - &flan {task: prompt, model: google/flan-t5-base, millions: 100, variant: relation, settings: {prompt: relation}}
+    - {<<: *flan, variant: entailment, settings: {prompt: entailment}}
+    - {<<: *flan, variant: reason, settings: {prompt: reason}}

@@ -1,0 +1,124 @@
+"""A prompt file: the text that a model is asked, and how its answer is read."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.io.reading import read_yaml
+from aries_lib.labels import INFERENCE, RELATED, SYNONYMS, UNANSWERED
+from aries_lib.validation import validated
+
+BUILT_IN_FOLDER = Path(__file__).parent / "prompts"
+# A premise, a conclusion and their label.
+Example = tuple[str, str, str]
+
+_BLANK = re.compile(r"\{(\w+)\}")
+_BLANKS = {"template": ("premise", "conclusion", "examples"), "example": ("premise", "conclusion", "label")}
+_THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
+_LEAD_IN = re.compile(r"^\W*(the |final )?(answer|label|relation)( is\b|\W*:)")
+_END_OF_CLAUSE = re.compile(r"[.,;:!(\n–—。，]| - ")  # noqa: RUF001
+_SET_BY_THE_RUN = ("model", "messages", "stream")
+
+
+class Prompt(BaseModel):
+    """What a prompt file holds. `load_prompt` reads one.
+
+    Attributes:
+        template: The whole question, with the blanks `{premise}` and `{conclusion}`, and `{examples}` for few-shot use.
+        example: One solved example, with the blanks `{premise}`, `{conclusion}` and `{label}`.
+        labels: The word that stands for each of inference, conflict and neutral.
+        request: Options for a server, which go over the usual ones. One that is null is not sent.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    template: str
+    example: str = ""
+    labels: dict[Literal["inference", "conflict", "neutral"], str]
+    request: dict[str, JsonValue] = {}
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    @property
+    def takes_examples(self) -> bool:
+        return bool(self.example) and "{examples}" in self.template
+
+    def text(self, premise: str, conclusion: str, examples: Sequence[Example] = ()) -> str:
+        """The question about one pair. A `related` example, whose kind the corpus does not give, shows as inference."""
+        words = {str(label): word for label, word in self.labels.items()} | {RELATED: self.labels["inference"]}
+        solved = [
+            _filled(self.example, {"premise": first, "conclusion": second, "label": words[label]})
+            for first, second, label in examples
+        ]
+        return _filled(self.template, {"premise": premise, "conclusion": conclusion, "examples": "".join(solved)})
+
+    def label(self, answer: str) -> str:
+        """The label that an answer begins with, or `unanswered`.
+
+        Case, punctuation, a lead-in such as "Answer:" and an explanation after the label do not matter. The label must
+        be a clause of its own, since "does not support" is no vote for support.
+        """
+        known = {word: label for word, label in SYNONYMS.items() if label != RELATED}
+        known |= {_plain(word): label for label, word in self.labels.items()}
+        stated = _LEAD_IN.sub("", _THINKING.sub("", answer).casefold())
+        first_clause = next(filter(None, map(_plain, _END_OF_CLAUSE.split(stated))), "")
+        return known.get(_plain(stated)) or known.get(first_clause, UNANSWERED)
+
+
+def _filled(template: str, values: Mapping[str, str]) -> str:
+    """In one pass, so that braces in a corpus's text stay text."""
+    return _BLANK.sub(lambda blank: values[blank[1]], template)
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+(?:-[^\W_]+)*", text.casefold()))
+
+
+def load_prompt(source: str | Path) -> Prompt:
+    """Read and check a prompt.
+
+    Args:
+        source: The name of a built-in prompt (`relation`, `entailment` or `reason`), or the path of a YAML file.
+
+    Returns:
+        The prompt.
+
+    Example:
+        >>> prompt = load_prompt("relation")
+        >>> prompt.label("Support."), prompt.label("It does not support it.")
+        ('inference', 'unanswered')
+    """
+    built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.yml"))}
+    path = built_in.get(str(source), Path(source))
+    if not path.is_file():
+        raise AriesError(f"{unknown_choice('prompt', str(source), built_in)} Or give the path of a prompt file.")
+    values = read_yaml(path, words_as_text=True)
+    if not isinstance(values, dict):
+        raise AriesError(f"{path}: a prompt file has `template` and `labels`. Start from {built_in['relation']}.")
+    if "request" in values:
+        values["request"] = read_yaml(path)["request"]
+    prompt = validated(Prompt, values, str(path))
+    _check(prompt, path)
+    return prompt
+
+
+def _check(prompt: Prompt, path: Path) -> None:
+    for key, blanks in _BLANKS.items():
+        if not (text := getattr(prompt, key)) and key == "example":
+            continue
+        found = _BLANK.findall(text)
+        if unknown := [name for name in found if name not in blanks]:
+            raise AriesError(f"{path}, {key}: {unknown_choice('blank', unknown[0], blanks)}")
+        if lacking := [name for name in blanks if name not in found and name != "examples"]:
+            raise AriesError(f"{path}, {key}: the blank {{{lacking[0]}}} is missing. Put it where that text belongs.")
+    if len({_plain(word) for word in prompt.labels.values()} - {""}) != 3:
+        raise AriesError(f"{path}, labels: give three different words, one each for {INFERENCE}, conflict and neutral.")
+    if taken := [name for name in prompt.request if name in _SET_BY_THE_RUN]:
+        raise AriesError(f"{path}, request: the run sets `{taken[0]}` itself. Take it out.")
