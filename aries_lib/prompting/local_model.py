@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -13,8 +14,11 @@ from aries_lib.pretrained.batches import by_token_budget, padded
 from aries_lib.pretrained.checkpoints import load_checkpoint
 from aries_lib.pretrained.devices import choose_device
 from aries_lib.pretrained.memory import in_pieces, keep_freed_memory
+from aries_lib.pretrained.speedups import fuse_activations
 
-_BATCH_TOKENS = {"cpu": 4096, "cuda": 16384, "mps": 4096}
+_BATCH_TOKENS = {"cpu": 2560, "cuda": 16384, "mps": 4096}
+# Questions share a batch only if their lengths are this close, so that little work goes on padding.
+_LENGTH_STEP = 8
 _TOO_LONG = "(not asked: the prompt is longer than the model can read)"
 
 
@@ -35,6 +39,7 @@ class LocalModel:
         keep_freed_memory()
         model_class = AutoModelForCausalLM if self._is_decoder else AutoModelForSeq2SeqLM
         model = self._checkpoint.load_model(model_class, dtype=torch.float32).to(self._device).eval()
+        fuse_activations(model)
         # A model's own configuration may ask for sampling, beams or penalties. Only its control tokens are kept.
         own = model.generation_config
         end = own.eos_token_id[0] if isinstance(own.eos_token_id, list) else own.eos_token_id
@@ -52,9 +57,10 @@ class LocalModel:
         room = self._checkpoint.max_tokens - (self._answer_tokens if self._is_decoder else 0)
         keep({question: _TOO_LONG for question, length in zip(questions, lengths, strict=True) if length > room})
         fitting = sorted((row for row, length in enumerate(lengths) if length <= room), key=lengths.__getitem__)
-        for batch in by_token_budget(fitting, lengths, _BATCH_TOKENS[self._device.type]) if fitting else []:
-            answers = in_pieces(partial(self._generate, tokens), [batch], lengths)
-            keep({questions[row]: answer for row, answer in answers.items()})
+        for _, alike in groupby(fitting, key=lambda row: lengths[row] // _LENGTH_STEP):
+            for batch in by_token_budget(list(alike), lengths, _BATCH_TOKENS[self._device.type]):
+                answers = in_pieces(partial(self._generate, tokens), [batch], lengths)
+                keep({questions[row]: answer for row, answer in answers.items()})
 
     def _tokens(self, question: str) -> list[int]:
         tokenizer = self._checkpoint.tokenizer
