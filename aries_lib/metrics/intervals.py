@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,22 @@ from aries_lib.metrics.table import PAIR_METRICS, Floats, PairTotals
 _RESAMPLES = 2000
 MOST_RESAMPLED = 5000
 AnyEvaluation = Evaluation | SpanEvaluation | LinkEvaluation | GraphEvaluation
+
+
+class Resamplable(Protocol):
+    """An evaluation of any kind, or a mean of several on one test set."""
+
+    @property
+    def test_set(self) -> tuple[str, ...]: ...
+
+    @property
+    def counts(self) -> Sequence[object]: ...
+
+    def rescored(self, weights: Floats, metric: str | None) -> Floats: ...
+
+
 # One system's evaluations on one or more test sets, with one or more seeds on each.
-SystemEvaluations = Sequence[AnyEvaluation]
+SystemEvaluations = Sequence[Resamplable]
 # A score, and its value in each resample.
 _Resampled = tuple[float, Floats]
 
@@ -118,8 +133,8 @@ def confusion_interval(digest: str, counts: NDArray[np.int64], classes: Sequence
     return _estimate(float(scores[0]), scores[1:])
 
 
-def _by_test_set(evaluations: SystemEvaluations) -> dict[tuple[str, ...], list[AnyEvaluation]]:
-    grouped: dict[tuple[str, ...], list[AnyEvaluation]] = {}
+def _by_test_set(evaluations: SystemEvaluations) -> dict[tuple[str, ...], list[Resamplable]]:
+    grouped: dict[tuple[str, ...], list[Resamplable]] = {}
     for evaluation in evaluations:
         grouped.setdefault(evaluation.test_set, []).append(evaluation)
     return grouped

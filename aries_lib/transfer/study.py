@@ -60,8 +60,8 @@ class TransferPart(ProfilePart):
 class TransferStudy(PairStudy[TransferParameters, TransferPart]):
     name = "transfer"
     tasks: ClassVar[Mapping[str, Task]] = {
-        POOLED: Task(_PARAMETERS, "macro_f1", method_version=1),
-        LEFT_OUT: Task(_PARAMETERS, "macro_f1", method_version=1),
+        POOLED: Task(_PARAMETERS, "macro_f1", method_version=1, sees_document=True),
+        LEFT_OUT: Task(_PARAMETERS, "macro_f1", method_version=1, sees_document=True),
     }
     record_class = TransferRecord
     run_class = TrialRun
