@@ -32,7 +32,7 @@ sphinx:
     bibtex_default_style: plain
     bibtex_reference_style: author_year
     html_math_renderer: mathml
-    html_js_files: [explorer.js]
+    html_js_files: [explorer.js, sortable.js]
     html_static_path: [book/_static]
     html_css_files: [study.css]
     html_theme_options: {navbar_persistent: []}  # the sidebar has the search field

@@ -2,6 +2,7 @@ format: jb-book
 root: book/index
 parts:
   - caption: The study
+    numbered: 1
     chapters:
       - file: book/task
       - file: book/corpora

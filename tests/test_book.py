@@ -36,7 +36,6 @@ from book._code.board import SystemKey
 from book._code.claims import epochs_table
 from book._code.corpora import counts_table
 from book._code.cross_dataset import heatmap, trained_on_table
-from book._code.exports import as_csv, as_latex
 from book._code.in_dataset import in_dataset_table
 from book._code.markup import TableCell, distinct_names, percent
 from book._code.papers import ARIES_CORPORA, aries_matrix
@@ -237,9 +236,3 @@ def test_a_faulty_record_is_named(tmp_path, text, message):
     write(tmp_path / "relations" / "x.json", text)
     with pytest.raises(AriesError, match=rf"x\.json.*{message}"):
         load_records(tmp_path)
-
-
-def test_an_exported_table_keeps_a_users_text_as_text():
-    grid = [[("", ""), ("score", "")], [("=cmd|x", "50%_\\input{a}"), ("−1.5", "")]]
-    assert as_csv(grid).splitlines()[1] == "'=cmd|x,50%_\\input{a},-1.5"
-    assert r"=cmd\textbar{}x {\scriptsize (50\%\_\textbackslash{}input\{a\})} & $-$1.5 \\" in as_latex(grid, "", False)

@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from html import escape
 
+from aries_lib.figures.colours import BLUE, GREEN, GREY, ORANGE
+
 # In pixels. MARGIN is left free above and to the left of a drawing, so that no frame is cut.
 MARGIN = 2
 _LINE_HEIGHT, _PADDING, _LETTER_WIDTH = 17, 9, 7.2
-# Okabe and Ito's colours. A box's tint and an arrow's dashes never carry meaning by colour alone.
-TINTS = {"plain": "#888888", "blue": "#2f94d0", "orange": "#E69F00", "green": "#009E73"}
+# A tint is one of these, or a label's own colour. It never carries meaning alone.
+TINTS = {"plain": GREY, "blue": BLUE, "orange": ORANGE, "green": GREEN}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Box:
         return self.y + 2 * _PADDING + _LINE_HEIGHT * len(self.lines)
 
     def svg(self) -> str:
-        colour = TINTS[self.tint]
+        colour = TINTS.get(self.tint, self.tint)
         frame = (
             f'<rect x="{self.x - self.width / 2:g}" y="{self.y:g}" width="{self.width:g}" '
             f'height="{self.bottom - self.y:g}" rx="6" fill="{colour}" fill-opacity="0.16" stroke="{colour}"/>'
@@ -47,9 +49,9 @@ class Box:
 def arrow(start: tuple[float, float], end: tuple[float, float], label: str = "", tint: str = "plain") -> str:
     """An orange arrow is dashed too. The label stands beside the shaft, on the side that the arrow leans away from."""
     (x1, y1), (x2, y2) = start, end
-    colour = TINTS[tint]
+    colour = TINTS.get(tint, tint)
     angle = math.degrees(math.atan2(y2 - y1, x2 - x1))
-    dashes = ' stroke-dasharray="6 4"' if tint == "orange" else ""
+    dashes = ' stroke-dasharray="6 4"' if colour == ORANGE else ""
     anchor, offset = ("end", -12) if x1 < x2 else ("start", 12)
     return (
         f'<path d="M{x1:g} {y1:g}L{x2:g} {y2:g}" stroke="{colour}" stroke-width="2"{dashes}/>'

@@ -7,13 +7,13 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from aries_lib.figures.colours import BLUE as BLUE
+from aries_lib.figures.colours import COLOURS as COLOURS
+from aries_lib.figures.colours import GREY as GREY
+from aries_lib.figures.colours import ORANGE as ORANGE
+from aries_lib.figures.colours import colour_of
 from aries_lib.metrics import Evaluation, SpanEvaluation
 from aries_lib.names import short_name
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREY = "#0072B2", "#E69F00", "#777777"
-COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#D55E00", GREY)
-_SUBSET_COLOURS = {"test": BLUE, "matched": ORANGE, "dev": GREY}
 
 
 def plot_curve(curve: Sequence[dict[str, float]]) -> None:
@@ -55,7 +55,7 @@ def plot_evaluations(evaluations: Iterable[Evaluation]) -> None:
     rows = list(evaluations)
     _, axes = plt.subplots(figsize=(7, 0.9 + 0.3 * len(rows)), layout="constrained")
     values = [row.scores["macro_f1"] for row in rows]
-    bars = axes.barh(range(len(rows)), values, color=[_SUBSET_COLOURS[row.subset] for row in rows])
+    bars = axes.barh(range(len(rows)), values, color=[colour_of(row.subset) for row in rows])
     axes.bar_label(bars, fmt="%.2f", padding=3)
     names = [f"{_set_name(row)} *" if row.collapsed else _set_name(row) for row in rows]
     axes.set_yticks(range(len(rows)), names, parse_math=False)

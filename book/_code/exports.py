@@ -1,73 +1,95 @@
-"""A table as CSV and as LaTeX. A cell is its text, and the smaller note under it."""
+"""What a table holds, and the same as CSV and as LaTeX."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from aries_lib.io.latex import LatexCell, LatexRow, latex_table
 from aries_lib.io.spreadsheet import csv_text
+from book._code.not_run import NOT_RUN
 
-TextRow = Sequence[tuple[str, str]]
-_SIGNED_NUMBER = re.compile(r"[+−]\d+(\.\d+)?")
-_LATEX = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # After a row's \\, these would be read as its options.
-        "[": "{[}",
-        "*": "{*}",
-        "−": "$-$",
-        "–": "--",
-        "×": r"$\times$",
-        "\n": " ",
-    }
-)
+NOT_GIVEN, NOT_APPLICABLE = "not given", "n/a"
+GAPS = NOT_RUN, NOT_GIVEN, NOT_APPLICABLE
+COLLAPSED_NOTE = "* Related against neutral only."
+_NUMBER = r"[+−-]?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?"
+_INTERVAL = re.compile(rf"({_NUMBER})(?:–| to )({_NUMBER})")
 
 
-def as_csv(grid: Sequence[TextRow]) -> str:
-    """Notes get a column of their own, so that a spreadsheet sees the values as numbers."""
-    header, *rows = grid
-    names = []
-    values: list[list[str | float]] = [[] for _ in rows]
-    for column, heading in enumerate(header):
-        name = ", ".join(filter(None, heading)) or "row"
-        has_notes = any(row[column][1] for row in rows)
-        names += [name, f"{name}, detail"] if has_notes else [name]
-        for row, row_values in zip(rows, values, strict=True):
-            text, note = row[column]
-            row_values += map(_csv_value, [text, note] if has_notes else [text])
-    return csv_text(names, values)
+@dataclass(frozen=True)
+class TableCell:
+    """A value, with a smaller line under it. A `quoted` one is someone else's.
+
+    Its table marks it as the `best` of those that compete. A count, or a mean over other corpora, should not compete.
+    """
+
+    text: str
+    note: str = ""
+    quoted: bool = False
+    competes: bool = True
+    best: bool = False
+
+    @property
+    def is_starred(self) -> bool:
+        return self.text.endswith("*") and number_in(self.text) is not None
 
 
-def _csv_value(text: str) -> str | float:
-    return float(text.replace("−", "-")) if _SIGNED_NUMBER.fullmatch(text) else text
+class Section(NamedTuple):
+    """Rows under one title, which may be empty."""
+
+    title: str
+    rows: list[list[TableCell]]
 
 
-def as_latex(grid: Sequence[TextRow], caption: str, prose: bool) -> str:
-    header, *rows = grid
-    if prose:
-        columns = [rf"p{{{0.85 / len(header):.2f}\linewidth}}" for _ in header]
-    else:
-        columns = ["l", *("r" for _ in header[1:])]
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}\centering\small",
-        rf"\begin{{tabular}}{{{''.join(columns)}}}\toprule",
-        _latex_row(header),
-        r"\midrule",
-        *map(_latex_row, rows),
-        r"\bottomrule\end{tabular}",
-    ]
-    if caption:
-        lines.append(rf"\caption{{{caption.translate(_LATEX)}}}")
-    lines.append(r"\end{table}")
-    return "\n".join(lines) + "\n"
+def number_in(text: str) -> float | None:
+    """The number that a cell shows, if it shows nothing else but a star or a percent sign."""
+    if not (match := re.fullmatch(rf"({_NUMBER})[*%]?", text)):
+        return None
+    plain = match[1].replace("−", "-").replace(",", "")
+    return float(plain) if "." in plain else int(plain)
 
 
-def _latex_row(row: TextRow) -> str:
-    escaped = [(text.translate(_LATEX), note.translate(_LATEX)) for text, note in row]
-    cells = [rf"{text} {{\scriptsize ({note})}}" if note else text for text, note in escaped]
-    return " & ".join(cells) + r" \\"
+def as_csv(header: Sequence[TableCell], sections: Sequence[Section], metric: str) -> str:
+    """Intervals, stars and gaps get columns of their own, so that a column of scores holds only numbers."""
+    rows = [row for section in sections for row in section.rows]
+    columns: list[tuple[str, Sequence[object]]] = []
+    if any(section.title for section in sections):
+        columns.append(("group", [section.title for section in sections for _ in section.rows]))
+    for place, heading in enumerate(header):
+        name = ", ".join(filter(None, [heading.text, heading.note])) or "row"
+        parts = [_csv_parts(row[place]) for row in rows]
+        for suffix in ("", ", low", ", high", ", detail"):
+            if not suffix or any(suffix in part for part in parts):
+                columns.append((name + suffix, [part.get(suffix, "") for part in parts]))
+    if any(row[0].quoted for row in rows):
+        columns.append(("quoted", ["yes" if row[0].quoted else "no" for row in rows]))
+    if metric:
+        columns.append(("metric", [metric for _ in rows]))
+    return csv_text([name for name, _ in columns], zip(*(values for _, values in columns), strict=True))
+
+
+def _csv_parts(cell: TableCell) -> dict[str, object]:
+    """By the suffix of their column's name."""
+    number = number_in(cell.text)
+    is_gap = cell.text in GAPS
+    parts: dict[str, object] = {} if is_gap else {"": cell.text if number is None else number}
+    details = [cell.text] if is_gap else []
+    if number is not None and (interval := _INTERVAL.fullmatch(cell.note)):
+        parts |= {", low": number_in(interval[1]), ", high": number_in(interval[2])}
+    elif cell.note:
+        details.append(cell.note)
+    if cell.is_starred:
+        details.append(COLLAPSED_NOTE.strip("* ."))
+    return parts | {", detail": "; ".join(details)} if details else parts
+
+
+def as_latex(header: Sequence[TableCell], sections: Sequence[Section], caption: str, prose: bool) -> str:
+    lines: list[LatexRow | str] = []
+    for title, rows in sections:
+        lines += [title] if title else []
+        lines += map(_latex_row, rows)
+    return latex_table(_latex_row(header), lines, caption, prose=prose)
+
+
+def _latex_row(row: Sequence[TableCell]) -> LatexRow:
+    return [LatexCell(cell.text, cell.note, bold=cell.best, italic=cell.quoted) for cell in row]

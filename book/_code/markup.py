@@ -3,18 +3,28 @@
 import base64
 import math
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 from types import SimpleNamespace
+from typing import Literal, Protocol
 
 from aries_lib.io.reading import BYTE_ORDER_MARK
 from book._code.board import Measurement
-from book._code.exports import as_csv, as_latex
+from book._code.exports import COLLAPSED_NOTE as COLLAPSED_NOTE
+from book._code.exports import GAPS, Section, as_csv, as_latex, number_in
+from book._code.exports import NOT_APPLICABLE as NOT_APPLICABLE
+from book._code.exports import NOT_GIVEN as NOT_GIVEN
+from book._code.exports import TableCell as TableCell
 from book._code.not_run import NOT_RUN, NotRunNotice, unless_not_run
+from book._code.numbering import FIGURE_NUMBER, TABLE_NUMBER
 
-NOT_GIVEN, NOT_APPLICABLE = "not given", "n/a"
-COLLAPSED_NOTE = "* Related against neutral only."
+_BEST_NOTES = {
+    "column": "Bold marks the highest in each column, however small its lead.",
+    "group": "Bold marks the highest in each column of a group, however small its lead.",
+    "row": "Bold marks the highest in each row, however small its lead.",
+}
+_QUOTED_NOTE = "Figures in italics are quoted, and are not our runs."
 _WORDS_IN_A_FILE_NAME = 8
 
 
@@ -68,21 +78,26 @@ def distinct_names(paths: Iterable[str]) -> dict[str, str]:
     return names
 
 
-@dataclass(frozen=True)
-class TableCell:
-    """A value, with a smaller line under it."""
-
-    text: str
-    note: str = ""
-
-    def html(self, tag: str, attributes: str = "") -> str:
-        note = f"<small>{escape(self.note)}</small>" if self.note else ""
-        gap = ' class="gap"' if self.text in (NOT_RUN, NOT_GIVEN, NOT_APPLICABLE) else ""
-        return f"<{tag}{attributes}{gap}>{escape(self.text)}{note}</{tag}>"
-
-
 TableEntry = TableCell | str | NotRunNotice
 TableRow = Sequence[TableEntry]
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """A heading over the rows that follow it. If it is `quoted`, they hold someone else's figures."""
+
+    title: str
+    quoted: bool = False
+
+
+@dataclass(frozen=True)
+class QuotedRow:
+    """A row of someone else's figures."""
+
+    entries: TableRow
+
+
+TableLine = TableRow | RowGroup | QuotedRow
 
 
 def _starred(text: str, measurement: Measurement) -> str:
@@ -103,33 +118,85 @@ def estimate_cell(measurement: Measurement, metric: str | None = None) -> TableC
 
 
 class Table:
-    """The first cell of a row is its heading. A `prose` table is aligned left, and wraps. `name` is its files'."""
+    """The first cell of a row is its heading. A `prose` table is aligned left, and wraps.
+
+    `name` is that of its downloads, and `metric` says in them what its figures are. `best` sets the highest figure in
+    bold: in each column, in each column of a group, or in each row.
+    """
 
     def __init__(
-        self, caption: str, header: TableRow, rows: Iterable[TableRow], *, prose: bool = False, name: str = ""
+        self,
+        caption: str,
+        header: TableRow,
+        rows: Iterable[TableLine],
+        *,
+        prose: bool = False,
+        name: str = "",
+        metric: str = "",
+        best: Literal["column", "group", "row"] | None = None,
     ) -> None:
         self.header = _cells(header, len(header))
-        self.rows = [_cells(row, len(header)) for row in rows]
+        self.sections = _sections(rows, len(header))
+        self.rows = [row for section in self.sections for row in section.rows]
         self.prose = prose
         self.name = name
-        has_a_star = any(re.fullmatch(r"\d+\*", cell.text) for row in self.rows for cell in row[1:])
-        self.caption = f"{caption} {COLLAPSED_NOTE}" if has_a_star and COLLAPSED_NOTE not in caption else caption
+        self.metric = metric or ("" if prose else caption.partition(". ")[0].rstrip("."))
+        if best:
+            self._mark_best(best)
+
+        values = [cell for row in self.rows for cell in row[1:]]
+        notes = {
+            _BEST_NOTES[best or "column"]: any(cell.best for cell in values),
+            _QUOTED_NOTE: any(cell.quoted for cell in values),
+            COLLAPSED_NOTE: any(cell.is_starred for cell in values),
+        }
+        added_notes = [note for note, applies in notes.items() if applies and note not in caption]
+        self.caption = " ".join([caption, *added_notes]).strip()
+
+    def _mark_best(self, within: str) -> None:
+        columns = range(1, len(self.header))
+        if within == "row":
+            contests = [[(row, column) for column in columns] for row in self.rows]
+        else:
+            groups = [section.rows for section in self.sections] if within == "group" else [self.rows]
+            contests = [[(row, column) for row in rows] for rows in groups for column in columns]
+        for contest in contests:
+            figures = [(row, column, _competing_figure(row[column])) for row, column in contest]
+            competing = [figure for *_, figure in figures if figure is not None]
+            for row, column, figure in figures:
+                if len(competing) > 1 and figure == max(competing):
+                    row[column] = replace(row[column], best=True)
 
     def _repr_html_(self) -> str:
-        head = "".join(cell.html("th", ' scope="col"') for cell in self.header)
-        body = "".join(map(_row_html, self.rows))
-        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        head = "".join(_cell_html(cell, "th", ' scope="col"') for cell in self.header)
+        bodies = "".join(_section_html(section, len(self.header)) for section in self.sections)
+        table = f'<div tabindex="0"><table><thead><tr>{head}</tr></thead>{bodies}</table></div>'
+        caption = f"<figcaption>{TABLE_NUMBER} {escape(self.caption)}</figcaption>" if self.caption else ""
         kind = "study-table prose" if self.prose else "study-table"
-        caption = f'{escape(self.caption)} <span class="downloads">Download {self._download_links()}</span>'
-        return f'<figure class="{kind}"><div tabindex="0">{table}</div><figcaption>{caption}</figcaption></figure>'
+        return f'<figure class="{kind}">{caption}{table}{self.downloads()}</figure>'
 
-    def _download_links(self) -> str:
+    def downloads(self) -> str:
+        """Links to it as CSV and as LaTeX."""
         words = re.findall(r"[^\W_]+", (self.name or self.caption).lower())
-        stem = "-".join(words[:_WORDS_IN_A_FILE_NAME]) or "table"
-        grid = [[(cell.text, cell.note) for cell in row] for row in (self.header, *self.rows)]
-        csv = data_address("text/csv", (BYTE_ORDER_MARK + as_csv(grid)).encode())
-        latex = data_address("text/x-tex", as_latex(grid, self.caption, self.prose).encode())
-        return f'<a download="{stem}.csv" href="{csv}">CSV</a> or <a download="{stem}.tex" href="{latex}">LaTeX</a>'
+        stem = "-".join(words if self.name else words[:_WORDS_IN_A_FILE_NAME]) or "table"
+        csv = data_address("text/csv", (BYTE_ORDER_MARK + as_csv(self.header, self.sections, self.metric)).encode())
+        latex = data_address("text/x-tex", as_latex(self.header, self.sections, self.caption, self.prose).encode())
+        links = f'<a download="{stem}.csv" href="{csv}">CSV</a> or <a download="{stem}.tex" href="{latex}">LaTeX</a>'
+        return f'<p class="downloads">Download as {links}</p>'
+
+
+def _sections(lines: Iterable[TableLine], width: int) -> list[Section]:
+    sections = [Section("", [])]
+    group = RowGroup("")
+    for line in lines:
+        if isinstance(line, RowGroup):
+            group = line
+            sections.append(Section(group.title, []))
+            continue
+        cells = _cells(line.entries if isinstance(line, QuotedRow) else line, width)
+        is_quoted = group.quoted or isinstance(line, QuotedRow)
+        sections[-1].rows.append([replace(cell, quoted=True) for cell in cells] if is_quoted else cells)
+    return [section for section in sections if section.rows]
 
 
 def _cells(row: TableRow, width: int) -> list[TableCell]:
@@ -142,10 +209,51 @@ def _cells(row: TableRow, width: int) -> list[TableCell]:
     return cells
 
 
-def _row_html(row: Sequence[TableCell]) -> str:
-    heading = row[0].html("th", ' scope="row"')
-    values = "".join(cell.html("td") for cell in row[1:])
-    return f"<tr>{heading}{values}</tr>"
+def _competing_figure(cell: TableCell) -> float | None:
+    """As it is shown, so that two cells which read alike are marked alike."""
+    return number_in(cell.text) if cell.competes and not cell.quoted else None
+
+
+def _section_html(section: Section, width: int) -> str:
+    rows = []
+    if section.title:
+        title = f"<span>{escape(section.title)}</span>"
+        rows.append(f'<tr class="group"><th scope="rowgroup" colspan="{width}">{title}</th></tr>')
+    for heading, *values in section.rows:
+        cells = [_cell_html(heading, "th", ' scope="row"'), *(_cell_html(cell, "td") for cell in values)]
+        rows.append(f"<tr>{''.join(cells)}</tr>")
+    return f"<tbody>{''.join(rows)}</tbody>"
+
+
+def _cell_html(cell: TableCell, tag: str, attributes: str = "") -> str:
+    text = f"<strong>{escape(cell.text)}</strong>" if cell.best else escape(cell.text)
+    note = f"<small>{escape(cell.note)}</small>" if cell.note else ""
+    if classes := [name for name, applies in (("gap", cell.text in GAPS), ("quoted", cell.quoted)) if applies]:
+        attributes += f' class="{" ".join(classes)}"'
+    return f"<{tag}{attributes}>{text}{note}</{tag}>"
+
+
+class Shown(Protocol):
+    """Whatever a cell can show."""
+
+    def _repr_html_(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Tabs:
+    """One of several results at a time, with no script. No other tabs on the page have its `name`."""
+
+    name: str
+    shown_by_label: Mapping[str, Shown]
+
+    def _repr_html_(self) -> str:
+        group = escape(f"tabs-{self.name}")
+        tabs = [
+            f'<input type="radio" name="{group}" id="{group}-{place}"{"" if place else " checked"}>'
+            f'<label for="{group}-{place}">{escape(label)}</label><div class="panel">{shown._repr_html_()}</div>'
+            for place, (label, shown) in enumerate(self.shown_by_label.items())
+        ]
+        return f'<div class="study-tabs">{"".join(tabs)}</div>'
 
 
 @dataclass(frozen=True)
@@ -169,8 +277,9 @@ class Html:
         return self.markup
 
 
-def captioned(markup: str, caption: str, css_class: str) -> Html:
-    return Html(f'<figure class="{css_class}">{markup}<figcaption>{escape(caption)}</figcaption></figure>')
+def captioned(markup: str, caption: str, css_class: str, downloads: str = "") -> Html:
+    below = f"<figcaption>{FIGURE_NUMBER} {escape(caption)}</figcaption>" if caption else ""
+    return Html(f'<figure class="{css_class}">{markup}{below}{downloads}</figure>')
 
 
 def data_address(media_type: str, content: bytes) -> str:

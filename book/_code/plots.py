@@ -2,8 +2,11 @@
 
 import io
 import math
+import re
+import textwrap
 import warnings
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from html import escape
 
@@ -11,8 +14,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aries_lib.figures.plots import BLUE, ORANGE
-from book._code.markup import captioned, data_address, percent
+from aries_lib.figures.colours import BLUE, ORANGE
+from book._code.markup import Table, captioned, data_address, percent
 from book._code.not_run import NOT_RUN
 
 # For each row's name, its two scores.
@@ -20,28 +23,74 @@ ScorePairs = Mapping[str, tuple[float, float]]
 # So that no series is told from another by its colour alone.
 MARKERS = "os^DvP"
 _DUMBBELL_ENDS = (BLUE, "o"), (ORANGE, "D")
+# In inches. At this width, a phone shows a plot's text at about the size of a caption.
+_PHONE_WIDTH = 4.4
+_PHONE_LABEL_LENGTH = 20
+_GREY = re.compile(r"((?:fill|stroke): ?)#([0-9a-f]{2})\2\2")
+# What white and black become in the dark theme: its page and its text.
+_DARK_PAGE, _DARK_INK = (20, 24, 30), (206, 214, 221)
 
 
 @dataclass(frozen=True)
 class Plot:
+    """`data` is offered as a download. A phone shows `phone`, or else the same figure laid out at its own width."""
+
     figure: Figure
     alt: str
     caption: str
-
-    def svg(self) -> bytes:
-        """Its text stays text, which the browser sets. So a name in any script is shown, whatever fonts we have."""
-        image = io.BytesIO()
-        with rc_context({"svg.fonttype": "none", "svg.hashsalt": "book"}), warnings.catch_warnings():
-            # Matplotlib's own font only measures the text.
-            warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not support")
-            self.figure.savefig(image, format="svg", facecolor="white", metadata={"Date": None})
-        return image.getvalue()
+    data: Table | None = None
+    phone: Figure | None = None
 
     def _repr_html_(self) -> str:
-        source = data_address("image/svg+xml", self.svg())
-        width = round(100 * self.figure.get_figwidth())
-        image = f'<div tabindex="0"><img src="{source}" width="{width}" alt="{escape(self.alt)}"></div>'
-        return captioned(image, self.caption, "study-plot").markup
+        wide = _svg(self.figure)
+        narrow = _svg(self.phone or _narrowed(self.figure))
+        pictures = self._picture("light", wide, narrow) + self._picture("dark", _darkened(wide), _darkened(narrow))
+        return captioned(pictures, self.caption, "study-plot", self.data.downloads() if self.data else "").markup
+
+    def _picture(self, theme: str, wide: str, narrow: str) -> str:
+        wide, narrow = (data_address("image/svg+xml", drawing.encode()) for drawing in (wide, narrow))
+        source = f'<source media="(max-width: 34rem)" srcset="{narrow}">'
+        return f'<picture class="{theme}">{source}<img src="{wide}" alt="{escape(self.alt)}"></picture>'
+
+
+def _svg(figure: Figure) -> str:
+    """Its text stays text, which the browser sets. So a name in any script is shown, whatever fonts we have."""
+    image = io.StringIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "book"}), warnings.catch_warnings():
+        # Matplotlib's own font only measures the text.
+        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not support")
+        # Where a layout fails for want of room, the tight box still keeps every label in the picture.
+        warnings.filterwarnings("ignore", "constrained_layout not applied")
+        figure.savefig(image, format="svg", transparent=True, bbox_inches="tight", metadata={"Date": None})
+    return image.getvalue()
+
+
+def _narrowed(wide: Figure) -> Figure:
+    """A copy at a phone's width. Long labels wrap, and a lone panel's legend goes above it, to leave the data room."""
+    figure = deepcopy(wide)
+    figure.set_figwidth(min(wide.get_figwidth(), _PHONE_WIDTH))
+    for axes in figure.axes:
+        labels = [label.get_text() for label in axes.get_yticklabels()]
+        if any(len(label) > _PHONE_LABEL_LENGTH for label in labels):
+            wrapped = [label if "\n" in label else textwrap.fill(label, _PHONE_LABEL_LENGTH) for label in labels]
+            axes.set_yticks(axes.get_yticks(), wrapped, linespacing=0.95)
+        if (legend := axes.get_legend()) and len(figure.axes) == 1 and not figure.legends:
+            names = [text.get_text() for text in legend.get_texts()]
+            figure.legend(filter(None, legend.legend_handles), names, loc="outside upper left", ncols=2, frameon=False)
+            legend.remove()
+    return figure
+
+
+def _darkened(drawing: str) -> str:
+    """Black, white and the greys change places. Every other colour stays, since it may stand for a label."""
+
+    def swapped(match: re.Match[str]) -> str:
+        lightness = int(match[2], 16) / 255
+        channels = (ink + (page - ink) * lightness for ink, page in zip(_DARK_INK, _DARK_PAGE, strict=True))
+        return f"{match[1]}#{bytes(map(round, channels)).hex()}"
+
+    # Matplotlib names no fill where it is black.
+    return _GREY.sub(swapped, drawing.replace("<svg ", '<svg style="fill: #000000" ', 1))
 
 
 def draw_dumbbells(axes: Axes, scores: ScorePairs, end_names: tuple[str, str], title: str, unit: str) -> str:
