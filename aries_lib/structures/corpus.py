@@ -1,0 +1,60 @@
+"""A corpus as the parser learns from it: whole documents, in splits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from aries_lib.corpora import Document
+from aries_lib.errors import AriesError
+from aries_lib.relations.data import RelationData
+from aries_lib.relations.structures import split_documents
+
+
+@dataclass(frozen=True, eq=False)
+class ParserCorpus:
+    """The documents that a parser learns from, and those on which it makes its choices.
+
+    Args:
+        name: The corpus's name, or its path.
+        train: The documents to learn from.
+        dev: The documents on which the epoch and the threshold for links are chosen.
+        dev_pairs: The benchmark's pairs of those documents, if the parser is to label such pairs.
+
+    Example:
+        >>> from aries_lib.relations import load_pairs
+        >>> corpus = ParserCorpus.from_pairs(load_pairs("sample-town"))
+        >>> len(corpus.train), len(corpus.dev)
+        (14, 2)
+    """
+
+    name: str
+    train: Sequence[Document] = field(repr=False)
+    dev: Sequence[Document] = field(repr=False)
+    dev_pairs: pd.DataFrame | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for split, documents in (("training", self.train), ("development", self.dev)):
+            require_running_text(self.name, documents)
+            if not any(document.links for document in documents):
+                raise AriesError(f"{self.name} has no {split} document with a link. Add annotated documents.")
+
+    @classmethod
+    def from_pairs(cls, data: RelationData) -> "ParserCorpus":
+        """The documents of the benchmark's training and development splits."""
+        require_running_text(data.name, list(data.documents.values()))
+        if (data.pairs.groupby("document")["split"].nunique() > 1).any():
+            raise AriesError(
+                f"{data.name} has a document in two splits, so a parser would learn its test links. "
+                "Split it by document."
+            )
+        return cls(data.name, split_documents(data, "train"), split_documents(data, "dev"), data.part("dev"))
+
+
+def require_running_text(corpus: str, documents: Sequence[Document]) -> None:
+    for document in documents:
+        if document.text is None or not all(unit.spans for unit in document.units):
+            raise AriesError(
+                f"{corpus}: {document.id} has no running text, which the parser reads. "
+                "Give documents whose units have places in a text, such as brat's."
+            )

@@ -1,0 +1,156 @@
+"""Training documents as the parser's examples, and the order in which it meets them."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aries_lib.corpora import Document
+from aries_lib.pretrained.batches import in_runs
+from aries_lib.relations.pairs import NEUTRAL_PER_RELATED
+from aries_lib.structures.cues import Cues, Floats, Integers, column_of, cues_of
+from aries_lib.structures.model import TAGS, Parser, Window
+from aries_lib.structures.reading import Reading
+
+# A long document trains in stretches of this many windows, so that a step's cost is bounded. A link from one stretch
+# into the next is not learnt from.
+_WINDOWS_IN_A_STRETCH = 2
+# Examples are sorted by length within this many at a time, so that batches differ from epoch to epoch.
+_EXAMPLES_IN_A_POOL = 200
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The units that lie in a stretch, and the right answers about them."""
+
+    bounds: Integers  # (units, 2): their tokens
+    cues: Cues
+    types: Integers  # (units,)
+    labels: Integers  # (units, candidates): a link's label, or after the last of those, neutral
+    is_root: Integers  # (units,): 1 for a unit that has no conclusion anywhere in its document
+    draw_chances: Floats  # (units, candidates): the chance that the benchmark would draw the pair
+
+
+@dataclass(frozen=True)
+class Example:
+    """A document, or a stretch of a long one. `words` are tokens, and `tags` has one for each."""
+
+    windows: list[Window]
+    words: Integers
+    tags: Integers
+    graph: Graph | None
+
+    def __len__(self) -> int:
+        return sum(map(len, self.windows))
+
+
+def examples_of(parser: Parser, document: Document) -> Iterator[Example]:
+    reading = parser.read(document.text or "", document.units)
+    bounds = reading.bounds(document.units)
+    tags = _tags(reading, bounds)
+    words, windows = reading.words, parser.window_bounds(reading)
+    for numbers in in_runs(list(range(len(windows))), _WINDOWS_IN_A_STRETCH):
+        stretch = [windows[number] for number in numbers]
+        first, end = stretch[0][0], stretch[-1][1]
+        own_words = slice(*np.searchsorted(words, [first, end]))
+        own_units = slice(*np.searchsorted(bounds[:, 0], [first, end]))
+        own_bounds = bounds[own_units].clip(max=end) - first
+        graph = _graph(parser, document, own_units, own_bounds) if len(own_bounds) else None
+        own_tags = _made_whole(tags[own_words])
+        if graph or (parser.settings.finds_units and len(own_tags)):
+            ids = [tuple(reading.ids[start:stop].tolist()) for start, stop in stretch]
+            yield Example(ids, words[own_words] - first, own_tags, graph)
+
+
+def _tags(reading: Reading, bounds: Integers) -> list[str]:
+    """Of units that overlap, the first is tagged."""
+    words = reading.words
+    tags = ["O"] * len(words)
+    tagged_until = 0
+    for first, end in np.searchsorted(words, bounds).tolist():
+        if tagged_until <= first < end:
+            tags[first:end] = "B" + "I" * (end - first - 1)
+            tagged_until = end
+    return tags
+
+
+def _made_whole(tags: list[str]) -> Integers:
+    """With each unit's last word marked, and with a beginning for a unit that the stretch cuts."""
+    tags = ["B" if place == 0 and tag == "I" else tag for place, tag in enumerate(tags)]
+    ended = ["E" if tag == "I" and tags[place + 1 : place + 2] != ["I"] else tag for place, tag in enumerate(tags)]
+    return np.array([TAGS.index(tag) for tag in ended], dtype=np.int64)
+
+
+def _graph(parser: Parser, document: Document, part: slice, bounds: Integers) -> Graph:
+    cues = cues_of(document.text or "", document.units, parser.settings.reach, part)
+    units = document.units[part]
+    places = {unit.id: place for place, unit in enumerate(units)}
+
+    def cell(premise: str, conclusion: str) -> tuple[int, int] | None:
+        if premise not in places or conclusion not in places:
+            return None
+        column = column_of(places[conclusion] - places[premise], len(cues.offsets))
+        return None if column is None else (places[premise], column)
+
+    # The benchmark draws a few neutral pairs for each link, and never two units that are related in any way.
+    related = {*map(tuple, document.otherwise_related), *((link.premise, link.conclusion) for link in document.links)}
+    related |= {ends[::-1] for ends in related}
+    unrelated = len(document.units) * (len(document.units) - 1) - len(related)
+    neutral_chance = min(NEUTRAL_PER_RELATED * len(document.links) / max(unrelated, 1), 1)
+    draw_chances = (cues.is_real * neutral_chance).astype(np.float32)
+    for ends in related:
+        if found := cell(*ends):
+            draw_chances[found] = 0
+    labels = np.full(cues.is_real.shape, len(parser.link_labels))
+    for link in document.links:
+        if found := cell(link.premise, link.conclusion):
+            labels[found], draw_chances[found] = parser.link_labels.index(link.label), 1
+
+    premises = {link.premise for link in document.links}
+    types = np.array([parser.types.index(unit.kind) for unit in units])
+    is_root = np.array([unit.id not in premises for unit in units], dtype=np.int64)
+    return Graph(bounds, cues, types, labels, is_root, draw_chances)
+
+
+def draw_epochs(
+    examples: Sequence[Example], corpora: Sequence[Sequence[int]], parser: Parser, seed: int
+) -> list[list[list[int]]]:
+    """Each epoch's batches of example numbers. `corpora` has the numbers of each corpus's examples.
+
+    An epoch has as many tokens as the corpora together. A small corpus gets more than its share of them, and a large
+    one goes on in the next epoch where it left off.
+    """
+    settings, rng = parser.settings, random.Random(seed)
+    sizes = np.array([sum(len(examples[number]) for number in numbers) for numbers in corpora])
+    shares = sizes**settings.corpus_size_power
+    passes = sizes.sum() * shares / shares.sum() / sizes
+    waiting: list[list[int]] = [[] for _ in corpora]
+    epochs = []
+    for _ in range(settings.epochs):
+        chosen: list[int] = []
+        for numbers, queue, corpus_passes in zip(corpora, waiting, passes, strict=True):
+            for _ in range(max(round(corpus_passes * len(numbers)), 1)):
+                if not queue:
+                    queue += rng.sample(numbers, len(numbers))
+                chosen.append(queue.pop())
+        rng.shuffle(chosen)
+        batches = [
+            batch
+            for pool in in_runs(chosen, _EXAMPLES_IN_A_POOL)
+            for batch in _batches(examples, pool, settings.batch_tokens)
+        ]
+        epochs.append(rng.sample(batches, len(batches)))
+    return epochs
+
+
+def _batches(examples: Sequence[Example], numbers: list[int], tokens: int) -> Iterator[list[int]]:
+    """Examples whose windows are of a similar length share a batch, so that little of it is padding."""
+    batch: list[int] = []
+    for number in sorted(numbers, key=lambda number: max(map(len, examples[number].windows))):
+        batch.append(number)
+        if sum(len(examples[member]) for member in batch) >= tokens:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
