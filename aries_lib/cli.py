@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 
 from aries_lib import __version__
-from aries_lib.commands import benchmark, book, data, init, labs, predict, results, run, score, train
+from aries_lib.commands import benchmark, book, compare, data, errors, init, labs, predict, results, run, score, train
 from aries_lib.errors import AriesError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(run.run)
 app.command("results")(results.write_results)
+app.command()(compare.compare)
+app.command()(errors.errors)
 app.command()(benchmark.benchmark)
 app.command()(book.book)
 app.command()(init.init)

@@ -8,6 +8,7 @@ from aries_lib.errors import unknown_choice
 from aries_lib.experiment import Study
 from aries_lib.prompting.study import PromptingStudy
 from aries_lib.relations.study import RelationStudy
+from aries_lib.structures.study import StructureStudy
 from aries_lib.transfer.study import TransferStudy
 
 STUDIES: dict[str, Study[Any, Any]] = {
@@ -16,6 +17,7 @@ STUDIES: dict[str, Study[Any, Any]] = {
     AuditStudy.name: AuditStudy(),
     TransferStudy.name: TransferStudy(),
     PromptingStudy.name: PromptingStudy(),
+    StructureStudy.name: StructureStudy(),
 }
 
 

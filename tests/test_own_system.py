@@ -51,7 +51,7 @@ def table(path, **columns):
 def with_little_to_look_up(request, monkeypatch, tmp_path):
     """Reading the published records, and every corpus to recognise, would be most of each test's time."""
     needs_published = "published" in request.node.name
-    monkeypatch.setattr("aries_lib.commands.score_relations.CORPORA", ["mtc"] if needs_published else [])
+    monkeypatch.setattr("aries_lib.comparing.recognising.CORPORA", ["mtc"] if needs_published else [])
     if not needs_published:
         monkeypatch.setattr("aries_lib.commands.score_relations.published_folder", lambda: tmp_path / "none")
 

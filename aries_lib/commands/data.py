@@ -1,7 +1,8 @@
 """`aries data`: the corpora, and their pairs."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import typer
 from aries_lib.commands.shared import CSV_SUFFIXES, Output, note, write_csv
 from aries_lib.errors import AriesError
 from aries_lib.io.spreadsheet import guard
-from aries_lib.io.writing import check_output
+from aries_lib.io.writing import check_output, write_text
 from aries_lib.labels import LABELS
 
 _MOST_NOTES = 30
@@ -45,6 +46,12 @@ def pairs(
     output: Output = None,
     split: Annotated[str, typer.Option(help="'document', or 'pair' for the paper's random split.")] = "document",
     matched: Annotated[bool, typer.Option("--matched", help="Write the distance-matched test set instead.")] = False,
+    context: Annotated[
+        bool, typer.Option("--context", help="Add where each unit stands, and the text around it.")
+    ] = False,
+    documents: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write each document's text and units, as JSON lines.")
+    ] = None,
     verbatim: Annotated[
         bool, typer.Option("--verbatim", help="Put no apostrophe before text that a spreadsheet would run.")
     ] = False,
@@ -52,26 +59,36 @@ def pairs(
     """Write a corpus's labelled pairs and their splits."""
     from aries_lib.corpora.formats.pair_table import EXPORT_COLUMNS
     from aries_lib.relations import load_pairs
+    from aries_lib.relations.context import CONTEXT_COLUMNS, unit_spans, with_context
 
     if output:
-        _check_export(source, output)
+        _check_export(source, output, CSV_SUFFIXES)
+    if documents:
+        _check_export(source, documents, (".jsonl",))
     corpus = load_pairs(source, split)
     _print_notes(corpus.notes)
-    if matched and not corpus.has_positions:
-        raise AriesError(f"{source} has no positions, and so no distance-matched set. Leave out --matched.")
-    table = (corpus.matched if matched else corpus.pairs)[EXPORT_COLUMNS]
+    for flag, is_given in (("--matched", matched), ("--context", context), ("--documents", documents)):
+        if is_given and not corpus.has_positions:
+            raise AriesError(f"{source} has no positions in a running text, which {flag} needs. Leave out {flag}.")
+    table = corpus.matched if matched else corpus.pairs
+    if documents:
+        texts = [corpus.documents[name] for name in dict.fromkeys(table["document"])]
+        lines = [json.dumps({"document": one.id, "text": one.text, "units": unit_spans(one)}) for one in texts]
+        write_text(documents, "".join(f"{line}\n" for line in lines))
+        note(f"Wrote {documents}")
+    table = with_context(corpus, table)[[*EXPORT_COLUMNS, *CONTEXT_COLUMNS]] if context else table[EXPORT_COLUMNS]
     note(_counts_table(table["split"], table["label"]))
-    if not verbatim and (risky := sum(guard(cell) != cell for cell in table.to_numpy().flat)):
+    if not verbatim and (risky := sum(guard(cell) != cell for cell in table.to_numpy().flat if isinstance(cell, str))):
         note(f"Cells that got an apostrophe, lest a spreadsheet run them: {risky}. --verbatim omits it.")
-    write_csv(output, EXPORT_COLUMNS, table.itertuples(index=False), guarded=not verbatim)
+    write_csv(output, list(table.columns), table.itertuples(index=False), guarded=not verbatim)
 
 
-def _check_export(source: str, output: Path) -> None:
+def _check_export(source: str, output: Path, suffixes: Sequence[str]) -> None:
     from aries_lib.corpora.formats import would_become_corpus
     from aries_lib.corpora.registry import CORPORA, SAMPLES
     from aries_lib.corpora.store import source_files
 
-    check_output(output, CSV_SUFFIXES, reading=source_files(source))
+    check_output(output, suffixes, reading=source_files(source))
     if source not in (*CORPORA, *SAMPLES) and would_become_corpus(output, Path(source)):
         raise AriesError(
             f"{output} could not be told from the corpus in {source}. Give -o a place outside that folder."

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from aries_lib.commands.shared import Json, note
+from aries_lib.commands.shared import Column, Json, note
 from aries_lib.labels import IGNORE, OUTSIDE
 
 _PARTS = ("precision", "recall", "f1")
@@ -17,21 +17,25 @@ _PART_TITLES = f"{'precision':>11}{'recall':>11}{'F1':>11}"
 def relations(
     gold: Annotated[str, typer.Argument(help="A table with id and label, such as an export; or a corpus name.")],
     predicted: Annotated[Path, typer.Argument(help="A table with id, and a column of predicted labels.")],
-    column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column of PREDICTED to score, if several hold labels.")
-    ] = None,
+    column: Column = None,
     split: Annotated[str | None, typer.Option(help="train, dev or test. [default: what PREDICTED covers]")] = None,
     against: Annotated[
         str | None, typer.Option(metavar="SYSTEM", help="A published system. [default: the best on development]")
     ] = None,
     add: Annotated[str | None, typer.Option(metavar="NAME", help="Put it on the leaderboard, by this name.")] = None,
+    context: Annotated[
+        bool | None,
+        typer.Option(help="With --add: whether it saw more than the two texts. [default: if a file has those columns]"),
+    ] = None,
     results: Annotated[Path | None, typer.Option(help="Where --add writes its record. [default: runs]")] = None,
     as_json: Json = False,
 ) -> None:
     """Score relation labels, joined on their ids."""
     from aries_lib.commands.score_relations import score_files
 
-    scores = score_files(gold, predicted, column=column, split=split, against=against, name=add, results=results)
+    scores = score_files(
+        gold, predicted, column=column, split=split, against=against, name=add, context=context, results=results
+    )
     typer.echo(json.dumps(scores, indent=2) if as_json else _relation_report(scores))
 
 
@@ -64,6 +68,7 @@ def _relation_report(scores: Mapping[str, Any]) -> str:
         lines += [
             "",
             f"The published {rival['system']} has {rival['macro_f1']:.3f} on these pairs of {scores['corpus']}.",
+            f"It sees {rival['sees']}, and was trained on {rival['trained_on']}.",
             f"Yours minus that: {rival['difference']:+.3f}, 95% interval {low:+.3f} to {high:+.3f}, "
             f"p = {rival['p_value']:.3f}",
         ]

@@ -15,6 +15,10 @@ Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The CSV file to write. [default: standard output]")
 ]
 Records = Annotated[Path | None, typer.Option("--results", help="A folder of records. [default: the published ones]")]
+OwnRecords = Annotated[Path | None, typer.Option("--results", help="The folder of your own records. [default: runs]")]
+Column = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column of predictions to read, if several hold labels.")
+]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -1,4 +1,4 @@
-"""Language models that are asked for a label in words, and not trained. Importing this package does not import torch."""
+"""Language models that are asked for a label in words, and not trained. Importing this does not import torch."""
 
 from aries_lib.prompting.prompt import Prompt, load_prompt
 from aries_lib.prompting.settings import PromptSettings

@@ -21,7 +21,7 @@ _BLANK = re.compile(r"\{(\w+)\}")
 _BLANKS = {"template": ("premise", "conclusion", "examples"), "example": ("premise", "conclusion", "label")}
 _THINKING = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 _LEAD_IN = re.compile(r"^\W*(the |final )?(answer|label|relation)( is\b|\W*:)")
-_END_OF_CLAUSE = re.compile(r"[.,;:!(\n–—。，]| - ")  # noqa: RUF001
+_END_OF_CLAUSE = re.compile(r"[.,;:!(\n–—。，]| - ")
 _SET_BY_THE_RUN = ("model", "messages", "stream")
 
 

@@ -40,10 +40,13 @@ class RelationParameters(Sampling, RunParameters):
         "train_pairs": None,
         "dev_pairs": None,
         "cross_pairs": None,
+        "context": False,
     }
     protocol: ClassVar[tuple[str, ...]] = tuple(Sampling.model_fields)
 
     settings: Settings = Settings()
+    # Of a user's own system: whether it was shown more than the two texts.
+    context: bool = False
 
     @property
     def slot(self) -> tuple[str | int, ...]:

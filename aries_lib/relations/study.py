@@ -101,7 +101,7 @@ class PairStudy(Study[Parameters, Part]):
 class RelationProfileSystem(ProfileSystem):
     """Its `sampling` goes over the profile's. Without `cross_dataset`, it is scored on its training corpus alone."""
 
-    sampling: dict[str, Any] = {}
+    sampling: dict[str, Any] = Field(default_factory=dict)
     cross_dataset: bool = True
 
 

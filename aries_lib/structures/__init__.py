@@ -1,7 +1,6 @@
 """The parser, which reads a document once and gives its whole graph. Only `neural` and what it imports need torch."""
 
 from aries_lib.structures.corpus import ParserCorpus
-from aries_lib.structures.decoding import Parse
 from aries_lib.structures.settings import ParserSettings
 
-__all__ = ["Parse", "ParserCorpus", "ParserSettings"]
+__all__ = ["ParserCorpus", "ParserSettings"]

@@ -24,7 +24,7 @@ class Development:
     scores: Sequence[Scores]
 
     def link_f1(self, decoding: Decoding) -> float:
-        return self._f1(_links, [decoding.graph(scores).document for scores in self.scores])
+        return self._f1(_links, [decoding.graph(scores) for scores in self.scores])
 
     def component_f1(self) -> float:
         return self._f1(_components, [scores.document for scores in self.scores])

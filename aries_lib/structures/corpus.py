@@ -58,3 +58,17 @@ def require_running_text(corpus: str, documents: Sequence[Document]) -> None:
                 f"{corpus}: {document.id} has no running text, which the parser reads. "
                 "Give documents whose units have places in a text, such as brat's."
             )
+
+
+def annotations_of(documents: Sequence[Document]) -> list[object]:
+    """All that a parser learns from them, as JSON values."""
+    return [
+        [
+            document.id,
+            document.text,
+            [[unit.id, unit.spans, unit.kind] for unit in document.units],
+            [[link.premise, link.conclusion, link.label] for link in document.links],
+            sorted(map(sorted, document.otherwise_related)),
+        ]
+        for document in documents
+    ]

@@ -17,27 +17,6 @@ _STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Parse:
-    """A document as the parser sees it.
-
-    Args:
-        document: Its text, its units with their predicted types, and the predicted links.
-        unit_confidences: The chance of each unit's type, by the unit's id.
-        link_confidences: The chance of each link, by the ids of its premise and its conclusion. A premise with
-            several conclusions shares one whole chance among them.
-
-    Example:
-        >>> from aries_lib.corpora import Document
-        >>> Parse(Document("empty", "", (), ()), {}, {}).document.links
-        ()
-    """
-
-    document: Document
-    unit_confidences: dict[str, float]
-    link_confidences: dict[tuple[str, str], float]
-
-
-@dataclass(frozen=True)
 class Scores:
     """All that the model makes of a document. Its `document` has typed units, and no links yet."""
 
@@ -62,7 +41,8 @@ class Decoding(BaseModel):
     threshold: float = 0.4
     biases: dict[str, float] = {}
 
-    def graph(self, scores: Scores) -> Parse:
+    def graph(self, scores: Scores) -> Document:
+        """A unit's confidence is the chance of its type. A premise's links share one whole chance among them."""
         units = scores.document.units
         allowed = [scores.labels.index(label) for label in self.labels]
         chances = scores.link_chances.sum(2)  # (units, candidates)
@@ -73,14 +53,16 @@ class Decoding(BaseModel):
             (premise, premise + column - reach + (column >= reach)): column
             for premise, column in zip(premises[order].tolist(), columns[order].tolist(), strict=True)
         }
-        links, confidences = [], {}
+        links = []
         for premise, conclusion in sorted(forest(column_by_ends) if self.is_forest else column_by_ends):
             column = column_by_ends[premise, conclusion]
             label = self.labels[scores.link_chances[premise, column, allowed].argmax()]
-            links.append(Link(units[premise].id, units[conclusion].id, label))
-            confidences[units[premise].id, units[conclusion].id] = min(float(chances[premise, column]), 1.0)
-        unit_confidences = {unit.id: float(chance) for unit, chance in zip(units, scores.type_chances, strict=True)}
-        return Parse(replace(scores.document, links=tuple(links)), unit_confidences, confidences)
+            chance = min(float(chances[premise, column]), 1.0)
+            links.append(Link(units[premise].id, units[conclusion].id, label, confidence=chance))
+        sure = [
+            replace(unit, confidence=float(chance)) for unit, chance in zip(units, scores.type_chances, strict=True)
+        ]
+        return replace(scores.document, units=tuple(sure), links=tuple(links))
 
     def pair_labels(self, logits: pd.DataFrame) -> list[str]:
         """From `pair_logits`."""

@@ -7,10 +7,11 @@ from aries_lib.pretrained.models import ModelRegistry
 from aries_lib.structures.corpus import ParserCorpus
 from aries_lib.structures.model import Parser
 from aries_lib.structures.parsing import parse_texts, parse_units
+from aries_lib.structures.scoring import evaluate_parser
 from aries_lib.structures.settings import PARSE, ParserSettings
 from aries_lib.structures.training import fit_parser
 
-__all__ = ["Parser", "build_parser", "fit_parser", "load_parser", "parse_texts", "parse_units"]
+__all__ = ["Parser", "build_parser", "evaluate_parser", "fit_parser", "load_parser", "parse_texts", "parse_units"]
 
 _MODELS: ModelRegistry[Parser] = ModelRegistry({PARSE: Parser})
 

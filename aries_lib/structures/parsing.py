@@ -11,12 +11,12 @@ from aries_lib.errors import AriesError
 from aries_lib.pretrained.memory import needing_memory
 from aries_lib.structures.corpus import require_running_text
 from aries_lib.structures.cues import cues_of
-from aries_lib.structures.decoding import Parse, Scores
+from aries_lib.structures.decoding import Scores
 from aries_lib.structures.model import ANY_CORPUS, TAGS, Parser
 from aries_lib.structures.reading import Reading
 
 
-def parse_texts(parser: Parser, texts: Iterable[tuple[str, str]], corpus: str = ANY_CORPUS) -> Iterator[Parse]:
+def parse_texts(parser: Parser, texts: Iterable[tuple[str, str]], corpus: str = ANY_CORPUS) -> Iterator[Document]:
     """Find the units of plain texts, their types and their links.
 
     Args:
@@ -25,11 +25,11 @@ def parse_texts(parser: Parser, texts: Iterable[tuple[str, str]], corpus: str = 
         corpus: The training corpus whose kind of graph is wanted, if the parser had several.
 
     Returns:
-        A `Parse` for each text, in order, and computed as it is asked for.
+        A document for each text, in order, and computed as it is asked for.
 
     Example:
         >>> parser = load_parser("parser.safetensors")  # doctest: +SKIP
-        >>> (parse,) = parse_texts(parser, [("note", "We need a bus, as many cannot drive.")])  # doctest: +SKIP
+        >>> (graph,) = parse_texts(parser, [("note", "We need a bus, as many cannot drive.")])  # doctest: +SKIP
     """
     if not parser.settings.finds_units:
         raise AriesError("This parser must be given its units. Use parse_units, or train one with finds_units.")
@@ -37,7 +37,7 @@ def parse_texts(parser: Parser, texts: Iterable[tuple[str, str]], corpus: str = 
     return (decoding.graph(score_text(parser, name, text)) for name, text in texts)
 
 
-def parse_units(parser: Parser, documents: Iterable[Document], corpus: str = ANY_CORPUS) -> Iterator[Parse]:
+def parse_units(parser: Parser, documents: Iterable[Document], corpus: str = ANY_CORPUS) -> Iterator[Document]:
     """Find the types and the links of given units.
 
     Args:
@@ -46,7 +46,7 @@ def parse_units(parser: Parser, documents: Iterable[Document], corpus: str = ANY
         corpus: As for `parse_texts`.
 
     Returns:
-        A `Parse` for each document, in order, and computed as it is asked for.
+        Each document with its predicted types and links, in order, and computed as it is asked for.
 
     Example:
         >>> from aries_lib.corpora import load_documents

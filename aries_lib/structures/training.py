@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 
 from aries_lib.pretrained.training import TrainingPlan, train
 from aries_lib.structures.choosing import Development, choose_decoding
-from aries_lib.structures.corpus import ParserCorpus
+from aries_lib.structures.corpus import ParserCorpus, annotations_of
 from aries_lib.structures.decoding import Decoding, decoding_for
 from aries_lib.structures.examples import Example, Graph, draw_epochs, examples_of
 from aries_lib.structures.model import ANY_CORPUS, Parser
@@ -77,7 +77,7 @@ def fit_parser(
         schedule=_schedule,
         clip_norm=_CLIP_NORM,
         dev_scores=dev_scores,
-        data=lambda: [repr(_annotations(corpus)) for corpus in corpora],
+        data=lambda: [annotations_of([*corpus.train, *corpus.dev]) for corpus in corpora],
     )
     finished = train(parser, plan, state_file)
     parser.restore(finished.best[DEV_SCORE])
@@ -91,13 +91,6 @@ def _schedule(step: int, steps: int) -> float:
     """A straight rise, and a straight fall."""
     rising = int(_WARMUP * steps)
     return (step + 1) / rising if step < rising else (steps - step) / (steps - rising)
-
-
-def _annotations(corpus: ParserCorpus) -> list[object]:
-    return [
-        (document.text, document.units, document.links, sorted(map(sorted, document.otherwise_related)))
-        for document in (*corpus.train, *corpus.dev)
-    ]
 
 
 def _label_weights(parser: Parser, examples: Sequence[Example]) -> torch.Tensor:

@@ -1,106 +1,180 @@
-"""In-dataset scores, ranked. Only systems that were scored on the very same data share a table."""
+"""Every system that labels pairs, ranked. Only systems that were scored on the very same pairs share a table."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from aries_lib.corpora.registry import CORPORA, SAMPLES
-from aries_lib.experiment.folders import published_folder
+from aries_lib.comparing.cells import MeanScore
+from aries_lib.comparing.systems import BENCHMARK_CORPORA, RANKED_CORPORA, Place, System, known_systems
+from aries_lib.corpora.registry import SAMPLES
+from aries_lib.labels import RELATED
 from aries_lib.metrics import Evaluation, interval, paired_test
-from aries_lib.relations.runs import Record
+from aries_lib.names import distinct_names
 from aries_lib.relations.settings import EXTERNAL
-from aries_lib.relations.study import RelationStudy
-from aries_lib.study import load_records
-from book._code.markup import Table, TableCell, TableRow, TextBlock, counted, distinct_names, percent, with_commas
-from book._code.results import book_records, users_folder
+from book._code.markup import (
+    NOT_APPLICABLE,
+    Table,
+    TableCell,
+    TableRow,
+    TextBlock,
+    interval_cell,
+    percent,
+    seeds_note,
+    with_commas,
+)
+from book._code.names import task_name
+from book._code.not_run import NOT_RUN, required, unless_not_run
+from book._code.papers import COLLAPSED_CORPUS
+from book._code.results import users_folder
 from book._code.verdicts import gap_cell
 
 
 class RankedData(NamedTuple):
-    """What the systems of one table have in common."""
+    """What the scores in one column have in common."""
 
     corpus: str
     split: str
     fingerprint: str
-    classes: str
+    classes: tuple[str, ...]
+    pairs: str
 
 
-class Entrant(NamedTuple):
-    """What tells one row of a table from another."""
-
-    task: str
-    model: str
-    label: str
-    variant: str
+def ranked_systems() -> list[System]:
+    """The published systems and the user's."""
+    return list(known_systems(users_folder()).values())
 
 
-def ranked_records() -> list[Record]:
-    """The book's records, the systems that the user has added, and the published ones to set those against."""
-    folder = users_folder()
-    users_records = load_records(folder) if folder else []
-    added = [record for record in users_records if record.parameters.task == EXTERNAL]
-    rivals = load_records() if added and published_folder().is_dir() else []
-    return [*book_records(RelationStudy.name), *added, *rivals]
+def _data_of(system: System, place: Place) -> RankedData | None:
+    if not (results := system.results(place)):
+        return None
+    record, evaluation = results[0]
+    split = getattr(record.parameters, "split", "document")
+    return RankedData(place.corpus, split, record.data[place.corpus], evaluation.classes, evaluation.pairs)
 
 
-def leaderboard(records: Iterable[Record]) -> Iterator[TextBlock | Table]:
-    """A heading for each corpus, and its tables. The sample is shown only where a user has added to it."""
-    rankings = {
-        data: entrants
-        for data, entrants in _rankings(records).items()
-        if data.corpus not in SAMPLES or any(entrant.task == EXTERNAL for entrant in entrants)
-    }
-    places = {corpus: place for place, corpus in enumerate(CORPORA)}
-    in_order = sorted(rankings, key=lambda data: (places.get(data.corpus, len(places)), data))
-    names = distinct_names(data.corpus for data in in_order)
-    header = ["rank", "system", "macro-F1", "against the first"]
-    for corpus, its_data in groupby(in_order, key=lambda data: data.corpus):
-        yield TextBlock(names[corpus], "h2")
-        for data in its_data:
-            yield Table(_caption(data), header, _rows(rankings[data]), prose=True, name=f"leaderboard-{names[corpus]}")
+def _seeds(system: System, place: Place) -> list[Evaluation]:
+    return [result.evaluation for result in system.results(place)]
 
 
-def _rankings(records: Iterable[Record]) -> dict[RankedData, dict[Entrant, dict[int, Evaluation]]]:
-    """Each entrant's evaluations, by seed. Of two records for one place, the first counts."""
-    rankings: dict[RankedData, dict[Entrant, dict[int, Evaluation]]] = defaultdict(lambda: defaultdict(dict))
-    for record in records:
-        run = record.parameters
-        if evaluation := record.evaluation(run.train):
-            data = RankedData(run.train, run.split, record.data[run.train], ", ".join(evaluation.classes))
-            entrant = Entrant(run.task, run.model, run.label, run.variant)
-            rankings[data][entrant].setdefault(run.seed, evaluation)
-    return rankings
+def _benchmark_data(systems: Sequence[System]) -> dict[Place, RankedData]:
+    """In each cell, the data that most published systems were scored on, under the benchmark's split and classes."""
+    counts: dict[Place, Counter[RankedData]] = defaultdict(Counter)
+    for system in systems:
+        for place in system.seeds_by_place:
+            data = _data_of(system, place)
+            if data and system.is_published and place.corpus in BENCHMARK_CORPORA and data.split == "document":
+                counts[place][data] += place.corpus == COLLAPSED_CORPUS or RELATED not in data.classes
+    return {place: seen.most_common(1)[0][0] for place, seen in counts.items()}
 
 
-def _caption(data: RankedData) -> str:
-    caption = (
-        f"Test macro-F1 in percent over {data.classes}, with 95% intervals. "
-        f"Split by {data.split}, fingerprint {data.fingerprint}."
-    )
-    if data.corpus in SAMPLES:
-        caption += " This is the built-in sample, so no score here is a finding."
-    return caption
+@unless_not_run
+def benchmark_table(systems: Sequence[System]) -> Table:
+    benchmark = _benchmark_data(systems)
 
+    def scores(system: System, *cells: Sequence[Place]) -> list[MeanScore]:
+        """One for each test corpus, or none unless the system met the benchmark's data in all those places."""
+        places = [place for cell in cells for place in cell]
+        if not all(place in benchmark and _data_of(system, place) == benchmark[place] for place in places):
+            return []
+        return [MeanScore([_seeds(system, place) for place in cell]) for cell in cells]
 
-def _rows(entrants: Mapping[Entrant, Mapping[int, Evaluation]]) -> list[TableRow]:
-    seeds = {entrant: list(by_seed.values()) for entrant, by_seed in entrants.items()}
-    estimates = {entrant: interval(seeds[entrant]) for entrant in entrants}
-    ranked = sorted(entrants, key=lambda entrant: -estimates[entrant].value)
-    first = ranked[0]
-    model_names = distinct_names(entrant.model for entrant in entrants if entrant.task != EXTERNAL)
+    within = [[Place(corpus)] for corpus in RANKED_CORPORA]
+    matched = [[Place(corpus, "matched")] for corpus in RANKED_CORPORA]
+    across = [[Place(test, "test", train) for train in RANKED_CORPORA if train != test] for test in RANKED_CORPORA]
+    entrants = [system for system in systems if any(scores(system, [Place(name)]) for name in BENCHMARK_CORPORA)]
+    means = {system.name: interval(found) for system in entrants if (found := scores(system, *within))}
+    entrants.sort(key=lambda system: -means[system.name].value if system.name in means else 1 / len(system.corpora))
+    first = required(entrants, "any system on the benchmark's pairs")[0]
+
+    def plain(found: Sequence[MeanScore], gap: str = NOT_RUN) -> str:
+        return percent(interval(found).value, 1) + "*" * found[0].is_collapsed if found else gap
+
     rows: list[TableRow] = []
-    for entrant in ranked:
-        estimate = estimates[entrant]
-        rank = 1 + sum(other.value > estimate.value for other in estimates.values())
-        if entrant.task == EXTERNAL:
-            system = TableCell(entrant.model, with_commas("added by a user", entrant.variant))
-        else:
-            note = f"{entrant.task}, {entrant.label} profile, {counted(len(seeds[entrant]), 'seed')}"
-            system = TableCell(model_names[entrant.model], note)
-        score = TableCell(percent(estimate.value, 1), f"{percent(estimate.low, 1)}–{percent(estimate.high, 1)}")
-        can_be_paired = entrant != first and seeds[entrant][0].test_set == seeds[first][0].test_set
+    for system in entrants:
+        standing: list[TableCell | str] = ["", NOT_RUN, ""]
+        if mean := means.get(system.name):
+            rank = 1 + sum(other.value > mean.value for other in means.values())
+            lead = gap_cell(paired_test(scores(system, *within), scores(first, *within))) if system is not first else ""
+            standing = [TableCell(str(rank), competes=False), interval_cell(mean, 1), lead]
+        has_one_home = any(place.train for place in system.seeds_by_place)
+        by_corpus = [plain(scores(system, [Place(name)]), _gap(system, name)) for name in BENCHMARK_CORPORA]
         rows.append(
-            [str(rank), system, score, gap_cell(paired_test(seeds[entrant], seeds[first])) if can_be_paired else ""]
+            [
+                _heading(system),
+                *standing[:2],
+                plain(scores(system, *matched)),
+                plain(scores(system, *across), NOT_RUN if has_one_home else NOT_APPLICABLE),
+                TableCell(system.sees.removeprefix("the ")),
+                TableCell(*system.trained_on.split(", ")),
+                *by_corpus,
+                standing[2],
+            ]
         )
+    header = ["system", "rank", "mean", "matched", "across", "sees", "trained on", *BENCHMARK_CORPORA, "to the first"]
+    caption = (
+        f"Test macro-F1 in percent. The mean, the matched score and the score across corpora are over the "
+        f"{len(RANKED_CORPORA)} corpora that have running text, and so leave out {COLLAPSED_CORPUS}. Small figures are "
+        "95% intervals. A system that lacks one of those corpora has no rank."
+    )
+    return Table(caption, header, rows, name="relations", metric="macro-F1 in percent", sortable=True)
+
+
+def _gap(system: System, corpus: str) -> str:
+    needs_text = corpus not in RANKED_CORPORA and set(system.corpora) == set(RANKED_CORPORA)
+    return NOT_APPLICABLE if needs_text and system.is_published else NOT_RUN
+
+
+def _heading(system: System) -> TableCell:
+    """The name is the one that `aries compare` takes."""
+    if system.task == EXTERNAL:
+        return TableCell(system.name, task_name(EXTERNAL))
+    seeds = seeds_note(len(system.results(Place(corpus))) for corpus in system.corpora)
+    return TableCell(system.name, with_commas(task_name(system.task), seeds, "" if system.is_published else "your run"))
+
+
+def other_tables(systems: Sequence[System]) -> Iterator[TextBlock | Table]:
+    """A table for each other set of pairs that a user has a system on. On the sample, that must be an added one."""
+    benchmark = set(_benchmark_data(systems).values())
+    entrants: dict[RankedData, list[System]] = defaultdict(list)
+    for system in systems:
+        for corpus in system.corpora:
+            if (data := _data_of(system, Place(corpus))) and data not in benchmark:
+                entrants[data].append(system)
+    shown = sorted(
+        data
+        for data, found in entrants.items()
+        if any(system.task == EXTERNAL if data.corpus in SAMPLES else not system.is_published for system in found)
+    )
+    names = distinct_names(data.corpus for data in shown)
+    for corpus, its_data in groupby(shown, key=lambda data: data.corpus):
+        yield TextBlock(names[corpus], "h3")
+        for data in its_data:
+            seeds = {system.name: _seeds(system, Place(corpus)) for system in entrants[data]}
+            header = ["system", "rank", "macro-F1", "sees", "to the first"]
+            caption = _caption(data, next(iter(seeds.values()))[0])
+            yield Table(caption, header, _rows(entrants[data], seeds), name=names[corpus], sortable=True)
+
+
+def _caption(data: RankedData, evaluation: Evaluation) -> str:
+    is_by_pair = len(evaluation.counts) == len(evaluation.predicted)
+    caption = (
+        f"Test macro-F1 in percent over {', '.join(data.classes)}, with 95% intervals from resampling "
+        f"{'pairs' if is_by_pair else 'documents'}. Split by {data.split}, fingerprint {data.fingerprint}."
+    )
+    return (
+        f"{caption} This is the built-in sample, so no score here is a finding." if data.corpus in SAMPLES else caption
+    )
+
+
+def _rows(systems: Sequence[System], seeds: Mapping[str, Sequence[Evaluation]]) -> list[TableRow]:
+    estimates = {name: interval(evaluations) for name, evaluations in seeds.items()}
+    ranked = sorted(systems, key=lambda system: -estimates[system.name].value)
+    best = seeds[ranked[0].name]
+    rows: list[TableRow] = []
+    for system in ranked:
+        estimate, own = estimates[system.name], seeds[system.name]
+        rank = 1 + sum(other.value > estimate.value for other in estimates.values())
+        lead = gap_cell(paired_test(own, best)) if own is not best and own[0].test_set == best[0].test_set else ""
+        rows.append([_heading(system), str(rank), interval_cell(estimate, 1), system.sees.removeprefix("the "), lead])
     return rows

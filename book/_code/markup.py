@@ -10,6 +10,8 @@ from types import SimpleNamespace
 from typing import Literal, Protocol
 
 from aries_lib.io.reading import BYTE_ORDER_MARK
+from aries_lib.metrics.intervals import Estimate
+from aries_lib.names import distinct_names as distinct_names
 from book._code.board import Measurement
 from book._code.exports import COLLAPSED_NOTE as COLLAPSED_NOTE
 from book._code.exports import GAPS, Section, as_csv, as_latex, number_in
@@ -64,20 +66,6 @@ def with_commas(*parts: str) -> str:
     return ", ".join(filter(None, parts))
 
 
-def distinct_names(paths: Iterable[str]) -> dict[str, str]:
-    """For each name or path, as few of its last parts as tell it from the others: en/test.csv beside de/test.csv."""
-    parts_by_path = {path: re.split(r"[/\\]", path.rstrip("/\\")) for path in paths}
-    names = {}
-    for path, parts in parts_by_path.items():
-        others = [other_parts for other, other_parts in parts_by_path.items() if other != path]
-        names[path] = path
-        for length in range(1, len(parts)):
-            if all(other_parts[-length:] != parts[-length:] for other_parts in others):
-                names[path] = "/".join(parts[-length:])
-                break
-    return names
-
-
 TableEntry = TableCell | str | NotRunNotice
 TableRow = Sequence[TableEntry]
 
@@ -111,10 +99,13 @@ def mean_cell(measurement: Measurement) -> TableCell:
 @unless_not_run
 def estimate_cell(measurement: Measurement, metric: str | None = None) -> TableCell:
     """A score over its interval."""
-    estimate = measurement.estimate(metric)
-    return TableCell(
-        _starred(percent(estimate.value), measurement), f"{percent(estimate.low)}–{percent(estimate.high)}"
-    )
+    cell = interval_cell(measurement.estimate(metric))
+    return replace(cell, text=_starred(cell.text, measurement))
+
+
+def interval_cell(estimate: Estimate, decimals: int = 0) -> TableCell:
+    low, high = percent(estimate.low, decimals), percent(estimate.high, decimals)
+    return TableCell(percent(estimate.value, decimals), f"{low}–{high}")
 
 
 class Table:
@@ -134,11 +125,13 @@ class Table:
         name: str = "",
         metric: str = "",
         best: Literal["column", "group", "row"] | None = None,
+        sortable: bool = False,
     ) -> None:
         self.header = _cells(header, len(header))
         self.sections = _sections(rows, len(header))
         self.rows = [row for section in self.sections for row in section.rows]
         self.prose = prose
+        self.sortable = sortable
         self.name = name
         self.metric = metric or ("" if prose else caption.partition(". ")[0].rstrip("."))
         if best:
@@ -172,7 +165,7 @@ class Table:
         bodies = "".join(_section_html(section, len(self.header)) for section in self.sections)
         table = f'<div tabindex="0"><table><thead><tr>{head}</tr></thead>{bodies}</table></div>'
         caption = f"<figcaption>{TABLE_NUMBER} {escape(self.caption)}</figcaption>" if self.caption else ""
-        kind = "study-table prose" if self.prose else "study-table"
+        kind = "study-table" + " prose" * self.prose + " sortable" * self.sortable
         return f'<figure class="{kind}">{caption}{table}{self.downloads()}</figure>'
 
     def downloads(self) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from aries_lib.comparing.systems import BENCHMARK_CORPORA
 from aries_lib.components.runs import TaggingRecord
 from aries_lib.components.study import ComponentStudy
 from aries_lib.corpora.registry import SAMPLES
@@ -14,8 +15,8 @@ from aries_lib.study.records import all_records
 from book._code.board import Board, Measurement, ScoredRun, trial_of
 from book._code.cross_dataset import heatmap
 from book._code.in_dataset import in_dataset_table
-from book._code.markup import Table, TableCell, TableEntry, TextBlock, distinct_names, estimate_cell
-from book._code.relations import models
+from book._code.markup import Table, TableCell, TableEntry, Tabs, TextBlock, distinct_names, estimate_cell
+from book._code.relations import baselines, models
 from book._code.status import runs_table
 from book._code.taggers import taggers, taggers_table, training_sizes
 
@@ -43,15 +44,31 @@ def your_runs(folder: Path | None) -> Iterator[object]:
 
 
 def _relations(label: str, records: Sequence[Record], subset: str) -> Iterator[object]:
-    """A user's own system may have been scored under both splits, which never share a table."""
-    splits = sorted({record.parameters.split for record in records})
-    for split in splits:
-        if len(splits) > 1:
-            yield TextBlock(f"Split by {split}", "h3")
-        board = Board(RelationStudy.name, label, [record for record in records if record.parameters.split == split])
+    experiments = _experiments(records)
+    for its_records in experiments:
+        board = Board(RelationStudy.name, label, its_records)
+        if len(experiments) > 1:
+            names = distinct_names(corpus for record in records for corpus in record.parameters.corpora)
+            corpora = ", ".join(names[corpus] for corpus in board.corpora)
+            yield TextBlock(f"{corpora}, split by {its_records[0].parameters.split}", "h3")
         yield in_dataset_table(board, subset)
-        if subset == "test":
-            yield from (heatmap(board, system) for system in models(board))
+        if subset == "test" and len(board.corpora) > 1:
+            systems = [*models(board), *baselines(board)]
+            tabs = {str(system): heatmap(board, system) for system in systems}
+            yield Tabs(f"{label}-{its_records[0].id}", tabs)
+
+
+def _experiments(records: Sequence[Record]) -> list[list[Record]]:
+    """Runs belong together if they have one kind of split and share a corpus. The benchmark's corpora count as one."""
+    experiments: list[tuple[set[tuple[str, str]], list[Record]]] = []
+    for record in records:
+        run = record.parameters
+        data = {(run.split, "" if name in BENCHMARK_CORPORA else name) for name in run.corpora}
+        related = [experiment for experiment in experiments if experiment[0] & data]
+        experiments = [experiment for experiment in experiments if not experiment[0] & data]
+        members = [member for _, earlier in related for member in earlier]
+        experiments.append((data.union(*(shared for shared, _ in related)), [*members, record]))
+    return [members for _, members in experiments]
 
 
 def _components(label: str, records: Sequence[BaseRecord], subset: str) -> Iterator[Table]:

@@ -174,3 +174,16 @@ transfer:
     - {<<: *large, task: left-out, variant: no-kin, tests: [us2016, qt30]}
     # The last run of all: the finished system, once, on a corpus that no choice has met.
     - {<<: *large, variant: unseen, tests: [mtc2]}
+
+structures:
+  corpora: [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]
+  cross_pairs: 1000
+  cross_dataset: true
+  settings: {finds_units: false}
+  systems:
+    - &parser {task: parse, model: distilbert/distilroberta-base, millions: 43}
+    - &together {<<: *parser, variant: together, together: true}
+    - {<<: *together, variant: without-essays, left_out: [mtc, aaec]}
+    - {<<: *together, variant: without-science, left_out: [acsp, abstrct]}
+    - {<<: *together, variant: without-debates, left_out: [us2016, qt30]}
+    - {<<: *together, variant: without-comments, left_out: [cdcp]}

@@ -73,3 +73,9 @@ prompting:
   corpora: [sample-town]
   systems:
     - {task: prompt, model: google/flan-t5-small, millions: 25}
+
+structures:
+  corpora: [sample-town]
+  settings: {finds_units: false, epochs: 8, batch_tokens: 200, frozen_layers: 4}
+  systems:
+    - {task: parse, model: sentence-transformers/all-MiniLM-L6-v2, millions: 11}

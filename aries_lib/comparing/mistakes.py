@@ -1,0 +1,75 @@
+"""The pairs that a system got wrong, from a record or from a file of predictions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from aries_lib.comparing.prediction_files import read_predictions
+from aries_lib.comparing.recognising import recognise
+from aries_lib.comparing.systems import Place, System
+from aries_lib.corpora.registry import CORPORA, SAMPLES
+from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.io.tables import named, read_columns
+from aries_lib.labels import PREDICTIONS, RELATED, collapse
+from aries_lib.metrics.evaluation import ids_digest
+from aries_lib.relations import load_pairs
+from aries_lib.relations.settings import EXTERNAL
+from aries_lib.studies import STUDIES
+
+COLUMNS = ["id", "document", "premise", "conclusion", "gold", "predicted", "distance"]
+_LABEL_BY_LETTER = {label[0]: label for label in PREDICTIONS}
+
+
+def answers_of_system(system: System, place: Place, seed: int | None) -> pd.DataFrame:
+    """Every pair of one cell with its prediction. By default, that of the first seed."""
+    if place.corpus not in system.corpora:
+        raise AriesError(f"{system.name} was not tested on {place.corpus}. Choose among: {', '.join(system.corpora)}.")
+    if not (by_seed := system.seeds_by_place.get(place)):
+        cells = [_in_words(other) for other in system.seeds_by_place if other.corpus == place.corpus]
+        raise AriesError(f"{system.name} has no {_in_words(place)} on {place.corpus}. It has: {'; '.join(cells)}.")
+    if seed is not None and seed not in by_seed:
+        raise unknown_choice("seed", str(seed), map(str, by_seed))
+    record, evaluation = by_seed[min(by_seed) if seed is None else seed]
+    corpus = place.corpus
+    changed = AriesError(
+        f"{corpus} is not the data that {system.name} was scored on, so its predictions cannot be matched to pairs. "
+        "Restore that data, or give the gold file and the file of predictions."
+    )
+    if system.task == EXTERNAL and corpus not in (*CORPORA, *SAMPLES) and not Path(corpus).exists():
+        raise changed
+    data: Any = STUDIES[record.parameters.study].load(corpus, record.parameters)
+    if data.fingerprint != record.data[corpus]:
+        raise changed
+    pairs = data.matched if place.subset == "matched" else data.part(place.subset, len(evaluation.predicted))
+    if ids_digest(list(pairs["id"])) != evaluation.pairs:
+        raise changed
+    return _answers(pairs, [_LABEL_BY_LETTER[letter] for letter in evaluation.predicted], evaluation.collapsed)
+
+
+def _in_words(place: Place) -> str:
+    return f"{place.subset} predictions" + (f" after training on {place.train}" if place.train else "")
+
+
+def answers_in_file(source: str, predictions: Path, column: str | None, split: str | None) -> pd.DataFrame:
+    """The texts and distances come from the corpus if the pairs are one's, and else from the gold table."""
+    joined = read_predictions(source, predictions, column, split)
+    if not Path(source).is_file():
+        data = load_pairs(source)
+        known = pd.concat([data.pairs, data.matched]).drop_duplicates("id")
+    elif recognised := recognise(joined):
+        known = recognised.pairs
+    else:
+        optional = named("premise", "conclusion", "distance")
+        _, columns = read_columns(Path(source), named("id"), optional)
+        known = pd.DataFrame(dict(zip(["id", *optional], columns, strict=True)))
+        known["distance"] = pd.to_numeric(known["distance"], errors="coerce")
+    pairs = known.set_index("id").loc[joined.ids].reset_index().assign(document=joined.documents, label=joined.gold)
+    return _answers(pairs, joined.predicted, RELATED in (*joined.corpus_classes, *joined.system_classes))
+
+
+def _answers(pairs: pd.DataFrame, predicted: Sequence[str], is_collapsed: bool) -> pd.DataFrame:
+    answers = pairs.assign(gold=pairs["label"], predicted=list(predicted))[COLUMNS]
+    scored = answers[["gold", "predicted"]].map(collapse) if is_collapsed else answers
+    return answers.assign(is_wrong=scored["gold"] != scored["predicted"])

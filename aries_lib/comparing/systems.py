@@ -1,0 +1,196 @@
+"""The records of every study, gathered into named systems that label pairs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import mean
+from typing import Any, NamedTuple
+
+from aries_lib.audit.study import AuditStudy
+from aries_lib.corpora.registry import CORPORA
+from aries_lib.errors import AriesError, unknown_choice
+from aries_lib.experiment import BaseRecord
+from aries_lib.experiment.folders import published_folder, runs_folder
+from aries_lib.metrics import Evaluation
+from aries_lib.names import short_name
+from aries_lib.relations.settings import BASELINE, EXTERNAL
+from aries_lib.relations.study import PairStudy
+from aries_lib.relations.trials import TrialRecord
+from aries_lib.relations.views import PLAIN, POSITION_ONLY, TEXT_ONLY
+from aries_lib.studies import STUDIES
+from aries_lib.study.records import records_of
+
+BENCHMARK_CORPORA = ("mtc", "aaec", "cdcp", "acsp", "amp", "abstrct", "us2016", "qt30")
+# Every kind of system can be scored on these, so systems are ranked by their mean over them.
+RANKED_CORPORA = tuple(name for name in BENCHMARK_CORPORA if CORPORA[name].has_positions)
+TWO_TEXTS, DOCUMENT, POSITIONS = "the two texts", "the document", "positions only"
+_USUAL_PROFILE = "cpu"
+
+
+class Place(NamedTuple):
+    """A cell of a system's results. `train` is empty but in a cross-dataset cell."""
+
+    corpus: str
+    subset: str = "test"
+    train: str = ""
+
+
+class Result(NamedTuple):
+    """One seed's evaluation in one cell, and the record that holds it."""
+
+    record: Any
+    evaluation: Evaluation
+
+    @property
+    def data(self) -> tuple[str, str]:
+        """Equal for results on the very same pairs, whatever their classes."""
+        return self.record.data[self.evaluation.corpus], self.evaluation.pairs
+
+
+@dataclass
+class System:
+    """`name` is what the commands take. `label` is its profile, with any variant and view."""
+
+    name: str
+    task: str
+    model: str
+    label: str
+    view: str
+    is_published: bool
+    seeds_by_place: dict[Place, dict[int, Result]] = field(default_factory=lambda: defaultdict(dict), repr=False)
+
+    def results(self, place: Place) -> list[Result]:
+        """One for each seed. Seeds that met another version of the data than the latest run did are left out."""
+        results = [result for _, result in sorted(self.seeds_by_place.get(place, {}).items())]
+        latest = max(results, key=lambda result: result.record.finished, default=None)
+        return [result for result in results if latest and result.data == latest.data]
+
+    @property
+    def records(self) -> list[Any]:
+        found = (result.record for seeds in self.seeds_by_place.values() for result in seeds.values())
+        return list({id(record): record for record in found}.values())
+
+    @property
+    def corpora(self) -> list[str]:
+        """Those that it was tested on, the benchmark's first."""
+        tested = {place.corpus for place in self.seeds_by_place if place.subset != "dev"}
+        return [*(name for name in BENCHMARK_CORPORA if name in tested), *sorted(tested - set(BENCHMARK_CORPORA))]
+
+    @property
+    def sees(self) -> str:
+        if self.view == POSITION_ONLY or (self.task, self.model) == (BASELINE, "distance"):
+            return POSITIONS
+        if self.task == EXTERNAL:
+            return DOCUMENT if any(record.parameters.context for record in self.records) else TWO_TEXTS
+        study = STUDIES[self.records[0].parameters.study]
+        return DOCUMENT if study.tasks[self.task].sees_document and self.view != TEXT_ONLY else TWO_TEXTS
+
+    @property
+    def trained_on(self) -> str:
+        """In words, as seen from the corpus that it is tested on."""
+        runs = [record.parameters for record in self.records]
+        if (most_corpora := max(len(run.trains) for run in runs)) > 1:
+            is_unseen = all(set(run.tests).isdisjoint(run.trains) for run in runs)
+            return f"{most_corpora} other corpora" if is_unseen else f"{most_corpora} corpora at once"
+        sizes = [
+            scored.size for record in self.records for scored in record.scored_sets() if scored.label == self.label
+        ]
+        if most_pairs := max(sizes):
+            return f"that corpus, up to {most_pairs:,} pairs"
+        return "not stated" if self.task == EXTERNAL else "nothing"
+
+    @property
+    def development_score(self) -> float | None:
+        """Its mean macro-F1 over the development pairs of the corpora that it learnt from, if its records have that."""
+        by_corpus = [self.results(place) for place in self.seeds_by_place if place.subset == "dev"]
+        if by_corpus:
+            return mean(mean(result.evaluation.scores["macro_f1"] for result in seeds) for seeds in by_corpus)
+        # A system that learns from several corpora keeps the mean by which it chose its head.
+        pooled = [record for record in self.records if set(record.parameters.tests) <= set(record.parameters.trains)]
+        trials = [record.trial(self.view) for record in pooled if isinstance(record, TrialRecord)]
+        return max((score for trial in trials if trial for score in trial.tried.values()), default=None)
+
+
+def pair_records(folder: Path) -> list[BaseRecord]:
+    """The folder's records of every study that reads pairs. A folder that is not there has none."""
+    studies = [study for study in STUDIES.values() if isinstance(study, PairStudy) and folder.is_dir()]
+    return [record for study in studies for record in records_of(study.name, study.record_class, folder)]
+
+
+def known_systems(results: Path | None = None) -> dict[str, System]:
+    """The published systems, and the user's own in `results` or else in the runs folder."""
+    if results and not results.is_dir():
+        raise AriesError(f"{results} is not a folder. Give the one that holds your records.")
+    folder = results or runs_folder()
+    is_published = folder.resolve() == published_folder().resolve()
+    return gather_systems(pair_records(published_folder()), [] if is_published else pair_records(folder))
+
+
+def gather_systems(published: Iterable[BaseRecord], own: Iterable[BaseRecord] = ()) -> dict[str, System]:
+    """By name. A user's system never takes a published one's name, or joins its records."""
+    systems: dict[str, System] = {}
+    for records, is_published in ((published, True), (own, False)):
+        found = _systems_in(records, is_published)
+        short_names = Counter(_name(system, short_name(system.model)) for system in found)
+        for system in found:
+            name = _name(system, short_name(system.model))
+            system.name = name if short_names[name] == 1 else _name(system, system.model)
+            while system.name in systems:
+                system.name = f"own/{system.name}"
+            systems[system.name] = system
+    return systems
+
+
+def _systems_in(records: Iterable[BaseRecord], is_published: bool) -> list[System]:
+    systems: dict[tuple[str, str, str], System] = {}
+    for record in sorted(records, key=lambda record: record.finished):
+        run = record.parameters
+        for label, _, evaluation in record.scored_sets():
+            view = label.removeprefix(run.label).removeprefix("+") or PLAIN
+            # The audit's other trials change the data, and so are no systems for the benchmark's.
+            if not isinstance(evaluation, Evaluation) or (run.study == AuditStudy.name and view != PLAIN):
+                continue
+            if (key := (run.task, run.model, label)) not in systems:
+                systems[key] = System("", run.task, run.model, label, view, is_published)
+            is_across = len(run.trains) == 1 and run.train != evaluation.corpus
+            place = Place(evaluation.corpus, evaluation.subset, run.train if is_across else "")
+            systems[key].seeds_by_place[place][run.seed] = Result(record, evaluation)
+    return [system for system in systems.values() if system.corpora]
+
+
+def _name(system: System, model: str) -> str:
+    if system.task == EXTERNAL:
+        variant = system.label.removeprefix(EXTERNAL).removeprefix("+")
+        return f"{system.model}@{variant}" if variant else system.model
+    task = "" if system.task in (BASELINE, "seqcls") else f":{system.task}"
+    return f"{model}{task}" + ("" if system.label == _USUAL_PROFILE else f"@{system.label}")
+
+
+def named_system(name: str, systems: Mapping[str, System]) -> System:
+    if name not in systems:
+        raise AriesError(f"{unknown_choice('system', name, systems)} `aries compare --list` describes them.")
+    return systems[name]
+
+
+def rivals_of(system: System, systems: Iterable[System]) -> list[System]:
+    """The published systems that share the most of its sets of pairs, if any shares one."""
+    own = {place: system.results(place)[0].data for place in system.seeds_by_place if not place.train}
+
+    def shared_sets(other: System) -> int:
+        tested = ((data, other.results(place)) for place, data in own.items() if place.subset != "dev")
+        return sum(bool(results) and results[0].data == data for data, results in tested)
+
+    counts = [(other, shared_sets(other)) for other in systems if other.is_published and other is not system]
+    most = max((count for _, count in counts), default=0)
+    return [other for other, count in counts if count == most > 0]
+
+
+def best_on_development(systems: Sequence[System]) -> System:
+    """No test score decides it. A mean over only some corpora counts where no system has them all."""
+
+    def standing(system: System) -> tuple[bool, float]:
+        score = system.development_score
+        return score is not None and set(RANKED_CORPORA) <= set(system.corpora), score or 0
+
+    return max(systems, key=standing)

@@ -1,0 +1,104 @@
+"""The leaderboards of the taggers and the parsers. Only scores on the very same documents share a column."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from aries_lib.comparing.systems import RANKED_CORPORA
+from aries_lib.components.settings import NUDGE
+from aries_lib.experiment import BaseRecord
+from aries_lib.experiment.folders import published_folder
+from aries_lib.metrics import LinkEvaluation, SpanEvaluation, interval
+from aries_lib.metrics.graph_evaluation import GraphEvaluation
+from aries_lib.names import metric_name, short_name
+from aries_lib.study.records import all_records
+from book._code.markup import Table, TableCell, TableRow, interval_cell, percent, seeds_note, with_commas
+from book._code.names import task_name
+from book._code.not_run import NOT_RUN
+from book._code.papers import JOSHI_CORPORA
+from book._code.results import users_folder
+
+OFFICIAL_CORPORA = ("aaec", "abstrct", "cdcp")
+
+
+class Entrant(NamedTuple):
+    model: str
+    task: str
+    label: str
+    size: str
+    is_own: bool
+
+
+# For each corpus, an evaluation for each seed.
+Cells = Mapping[str, Sequence[Any]]
+
+
+def ranked_records() -> list[tuple[BaseRecord, bool]]:
+    """Every record, with whether it is the user's."""
+    folders = [(published_folder(), False), (users_folder(), True)]
+    return [
+        (record, is_own) for folder, is_own in folders if folder and folder.is_dir() for record in all_records(folder)
+    ]
+
+
+def tagger_tables(records: Sequence[tuple[BaseRecord, bool]]) -> Iterator[Table]:
+    return _tables(_entrants(records, SpanEvaluation, JOSHI_CORPORA), JOSHI_CORPORA, "span_f1", "taggers")
+
+
+def parser_tables(records: Sequence[tuple[BaseRecord, bool]]) -> Iterator[Table]:
+    yield from _tables(_entrants(records, LinkEvaluation, RANKED_CORPORA), RANKED_CORPORA, "link_f1", "links")
+    graphs = _entrants(records, GraphEvaluation, OFFICIAL_CORPORA)
+    yield from _tables(graphs, OFFICIAL_CORPORA, "relation_f1", "graphs")
+
+
+def _entrants(records: Sequence[tuple[BaseRecord, bool]], kind: type, corpora: Sequence[str]) -> dict[Entrant, Cells]:
+    entrants: dict[Entrant, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for record, is_own in records:
+        run = record.parameters
+        for label, _, evaluation in record.scored_sets():
+            is_at_home = evaluation.corpus in corpora and evaluation.corpus in run.trains
+            if isinstance(evaluation, kind) and is_at_home and evaluation.subset != "dev" and run.task != NUDGE:
+                entrant = Entrant(run.model, run.task, label, run.selectors.get("size", ""), is_own)
+                entrants[entrant][evaluation.corpus].append(evaluation)
+    return dict(entrants)
+
+
+def _tables(entrants: Mapping[Entrant, Cells], corpora: Sequence[str], metric: str, name: str) -> Iterator[Table]:
+    """The commonest test sets make the first table. Systems that met none of them make the next."""
+    while entrants:
+        seen = Counter((corpus, seeds[0].test_set) for cells in entrants.values() for corpus, seeds in cells.items())
+        usual = dict(test_set for test_set, _ in reversed(seen.most_common()))
+        alike = {
+            entrant: {
+                corpus: same
+                for corpus, seeds in cells.items()
+                if (same := [seed for seed in seeds if seed.test_set == usual[corpus]])
+            }
+            for entrant, cells in entrants.items()
+        }
+        yield _table({entrant: cells for entrant, cells in alike.items() if cells}, corpora, metric, name)
+        entrants = {entrant: cells for entrant, cells in entrants.items() if not alike[entrant]}
+
+
+def _table(entrants: Mapping[Entrant, Cells], corpora: Sequence[str], metric: str, name: str) -> Table:
+    means = {
+        entrant: interval([seed for seeds in cells.values() for seed in seeds], metric)
+        for entrant, cells in entrants.items()
+        if len(cells) == len(corpora)
+    }
+    rows: list[TableRow] = []
+    for entrant in sorted(entrants, key=lambda entrant: -means[entrant].value if entrant in means else 1):
+        cells = entrants[entrant]
+        facts = [task_name(entrant.task), entrant.size and f"{entrant.size} words", entrant.label]
+        note = with_commas(*facts, seeds_note(map(len, cells.values())), "your run" * entrant.is_own)
+        standing: list[TableCell | str] = ["", NOT_RUN]
+        if mean := means.get(entrant):
+            standing = [str(1 + sum(other.value > mean.value for other in means.values())), interval_cell(mean, 1)]
+        scores = [percent(interval(cells[one], metric).value, 1) if one in cells else NOT_RUN for one in corpora]
+        rows.append([TableCell(short_name(entrant.model), note), *standing, *scores])
+    documents = {corpus: len(seeds[0].counts) for cells in entrants.values() for corpus, seeds in cells.items()}
+    header = [
+        TableCell(corpus, f"{documents[corpus]:,} documents" if corpus in documents else "") for corpus in corpora
+    ]
+    caption = f"Test {metric_name(metric)} in percent. The mean has its 95% interval under it."
+    return Table(caption, ["system", "rank", "mean", *header], rows, name=name, sortable=True)
