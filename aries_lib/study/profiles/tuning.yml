@@ -99,3 +99,4 @@ prompting:
     - &flan {task: prompt, model: google/flan-t5-base, millions: 100, variant: relation, settings: {prompt: relation}}
     - {<<: *flan, variant: entailment, settings: {prompt: entailment}}
     - {<<: *flan, variant: reason, settings: {prompt: reason}}
+    - {<<: *flan, variant: follows, settings: {prompt: follows}}
