@@ -1,5 +1,6 @@
 """`aries errors`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -48,7 +49,7 @@ def errors(
 
     wrong = answers[answers["is_wrong"]]
     note(f"Wrong: {len(wrong):,} of {len(answers):,} pairs.")
-    for (label, predicted), count in wrong.value_counts(["gold", "predicted"]).to_dict().items():
+    for (label, predicted), count in Counter(zip(wrong["gold"], wrong["predicted"], strict=True)).most_common():
         note(f"{count:7,}  {label} taken for {predicted}")
     shown = (answers if everything else wrong)[COLUMNS].astype({"distance": "Int64"}).astype(object)
     write_csv(output, COLUMNS, shown.where(shown.notna(), "").itertuples(index=False))

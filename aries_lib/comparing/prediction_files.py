@@ -15,7 +15,7 @@ from aries_lib.io.label_mapping import check_labels, first_places, relation_mapp
 from aries_lib.io.spreadsheet import unguard
 from aries_lib.io.table_formats import Columns, NoHeaderError, NumberedCells, StrayQuoteError, delimited_rows
 from aries_lib.io.tables import named, read_columns, read_header, repeated_id, rows_by_id, split_names, table_rows
-from aries_lib.labels import IGNORE, LABELS, RELATED, SYNONYMS
+from aries_lib.labels import IGNORE, LABELS, SYNONYMS
 from aries_lib.metrics.relations import classes_in, require_one_task
 from aries_lib.relations import load_pairs
 from aries_lib.relations.context import CONTEXT_COLUMNS

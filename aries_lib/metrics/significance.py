@@ -34,7 +34,7 @@ def jackknife_test(
         return Comparison(value, -1, 1, 1)
     error = math.sqrt(variances.sum()) / len(variances)
     if error < _NO_ERROR:
-        # Every document gives the same difference. If neither system were better, each would as likely give its reverse.
+        # Every document gives the same difference. Were neither system better, each would as likely give the reverse.
         return Comparison(value, value, value, 1 if abs(value) < _NO_ERROR else 0.5 ** float(groups.sum() - 1))
 
     freedom = variances.sum() ** 2 / (variances**2 / (groups - 1)).sum()  # Welch and Satterthwaite's

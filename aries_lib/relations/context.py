@@ -23,7 +23,7 @@ def with_context(data: RelationData, pairs: pd.DataFrame) -> pd.DataFrame:
     for side in ("premise", "conclusion"):
         places = [_place(document, unit) for document, unit in zip(documents, pairs[f"{side}_unit"], strict=True)]
         names = [f"{side}_{fact}" for fact in ("start", "end", "before", "after")]
-        columns |= dict(pd.DataFrame(places, index=pairs.index, columns=names).items())
+        columns |= {name: [place[column] for place in places] for column, name in enumerate(names)}
     table = pairs.assign(**columns)
     # In a list of pairs, the units are numbered in the order of its rows, which may follow their labels.
     numbers = [name for name in CONTEXT_COLUMNS if not name.endswith(("_before", "_after"))]

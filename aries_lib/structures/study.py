@@ -94,7 +94,7 @@ class ParserRecord(BaseRecord):
 
     def headline_evaluations(self) -> list[ParserEvaluation]:
         """Those of links, on test documents if it has any."""
-        of_links = [evaluation for evaluation in self.evaluations if not isinstance(evaluation, Evaluation)]
+        of_links: list[ParserEvaluation] = [each for each in self.evaluations if not isinstance(each, Evaluation)]
         return [evaluation for evaluation in of_links if evaluation.subset != "dev"] or of_links
 
 

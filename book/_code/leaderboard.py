@@ -106,7 +106,7 @@ def benchmark_table(systems: Sequence[System]) -> Table:
                 plain(scores(system, *matched)),
                 plain(scores(system, *across), NOT_RUN if has_one_home else NOT_APPLICABLE),
                 TableCell(system.sees.removeprefix("the ")),
-                TableCell(*system.trained_on.split(", ")),
+                TableCell(*system.trained_on.partition(", ")[::2]),
                 *by_corpus,
                 standing[2],
             ]
