@@ -4,6 +4,7 @@ import re
 
 from book_helpers import as_external, texts
 
+from aries_lib.comparing.systems import RANKED_CORPORA, gather_systems, known_systems
 from aries_lib.experiment import BaseRecord, RunParameters, ScoredSet
 from aries_lib.experiment.record import write_record
 from aries_lib.metrics import SpanEvaluation
@@ -12,7 +13,7 @@ from aries_lib.studies import STUDIES
 from aries_lib.study import load_records
 from book._code import results
 from book._code.board import Board, SystemKey
-from book._code.leaderboard import leaderboard
+from book._code.leaderboard import benchmark_table, other_tables
 from book._code.markup import Table, TableCell, TextBlock, percent
 from book._code.relations import DISTANCE, MAJORITY, TFIDF
 from book._code.taggers import TOP_RUNG
@@ -34,17 +35,17 @@ def test_a_users_records_that_differ_only_in_split_variant_or_folder_are_told_ap
     assert len({percent(english), percent(german), percent(by_pair)}) == 3
 
     ranked = {}
-    for shown in leaderboard(load_records(tmp_path)):
+    for shown in other_tables(list(gather_systems([], load_records(tmp_path)).values())):
         if isinstance(shown, TextBlock):
             corpus = shown.text
         else:
             split = re.search(r"Split by (\w+)", shown.caption)[1]
-            ranked |= {(corpus, split, row[1].text, row[1].note): row[2].text for row in shown.rows}
+            ranked |= {(corpus, split, row[0].text): row[2].text for row in shown.rows}
     assert ranked == {
-        ("en/test.csv", "document", "lab/mine", "added by a user"): percent(english, 1),
-        ("de/test.csv", "document", "lab/mine", "added by a user"): percent(german, 1),
-        ("en/test.csv", "pair", "lab/mine", "added by a user"): percent(by_pair, 1),
-        ("en/test.csv", "pair", "lab/mine", "added by a user, split=pair"): percent(of_variant, 1),
+        ("en/test.csv", "document", "mine"): percent(english, 1),
+        ("de/test.csv", "document", "mine"): percent(german, 1),
+        ("en/test.csv", "pair", "mine"): percent(by_pair, 1),
+        ("en/test.csv", "pair", "mine@split=pair"): percent(of_variant, 1),
     }
 
     listed = {}
@@ -86,3 +87,13 @@ def test_a_study_that_has_no_chapter_has_a_board_and_is_shown_among_a_users_runs
     assert (runs.rows[0][1], heading.text) == (TableCell("guess", "m"), "The p profile")
     assert scores.header[1:] == [TableCell("hotel", "test")]
     assert texts(scores.rows[0]) == ["plain", percent(evaluation.scores["span_f1"])]
+
+
+def test_the_one_table_ranks_every_kind_of_system_by_the_mean_that_the_chapters_give():
+    table = benchmark_table(list(known_systems().values()))
+    rows = {row[0].text: dict(zip(texts(table.header), texts(row), strict=True)) for row in table.rows}
+    scores = [results.relations_board().measure(TFIDF, corpus).mean() for corpus in RANKED_CORPORA]
+    assert (rows["tfidf"]["mean"], rows["tfidf"]["sees"]) == (percent(sum(scores) / len(scores), 1), "two texts")
+    assert rows["nli-deberta-v3-base:pooled"]["sees"] == "document"
+    means = [float(row["mean"]) for row in rows.values() if row["rank"]]
+    assert means == sorted(means, reverse=True)

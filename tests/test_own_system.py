@@ -17,7 +17,7 @@ from aries_lib.figures import results_table
 from aries_lib.metrics import interval
 from aries_lib.relations import load_pairs
 from aries_lib.study import evaluate_system, load_records
-from book._code.leaderboard import leaderboard, ranked_records
+from book._code.leaderboard import benchmark_table, other_tables, ranked_systems
 from book._code.markup import Table
 from book._code.relations import TFIDF
 from book._code.results import relations_board
@@ -285,9 +285,10 @@ def test_a_published_systems_own_predictions_tie_with_it_and_only_like_data_is_r
 
     altered = saved(tmp_path / "mtc", test.assign(label=list(test["label"][::-1])))
     assert "against" not in score(altered, predicted, "--add", "altered")
-    tables = [[row[1].text for row in part.rows] for part in leaderboard(ranked_records()) if isinstance(part, Table)]
-    assert ["altered"] in tables
-    assert any({"<b>mine", "tfidf", "majority"} <= set(systems) for systems in tables)
+    systems = ranked_systems()
+    (apart,) = (part for part in other_tables(systems) if isinstance(part, Table))
+    assert [row[0].text for row in apart.rows] == ["altered"]
+    assert {"<b>mine", "tfidf", "majority"} <= {row[0].text for row in benchmark_table(systems).rows}
 
 
 def test_the_manuals_example_is_short_and_runs(runs):

@@ -85,7 +85,7 @@ def load_prompt(source: str | Path) -> Prompt:
     """Read and check a prompt.
 
     Args:
-        source: The name of a built-in prompt (`relation`, `entailment` or `reason`), or the path of a YAML file.
+        source: A built-in prompt (`relation`, `entailment`, `reason` or `follows`), or the path of a YAML file.
 
     Returns:
         The prompt.
