@@ -87,16 +87,16 @@ def test_holms_correction_worked_by_hand():
 
 def test_the_csv_agrees_with_scikit_learn_in_every_kind_of_test(two_systems, tmp_path):
     command("compare", *two_systems, "-o", tmp_path / "c.csv")
-    rows = pd.read_csv(tmp_path / "c.csv").set_index(["test", "system", "corpus"])
+    rows = pd.read_csv(tmp_path / "c.csv")
     for kind in ("in-dataset", "matched", "cross-dataset"):
         scores = []
-        for corpus in CORPORA:
+        for corpus in sorted(CORPORA):
             pairs = load_pairs(corpus).matched if kind == "matched" else load_pairs(corpus).part("test")
             answers = list(map(by_length, pairs["premise"], pairs["conclusion"]))
             scores.append(f1_score(pairs["label"], answers, average="macro"))
-        own, other = (rows.xs((kind, name)) for name in two_systems)
+        own, other = (rows[(rows["test"] == kind) & (rows["system"] == name)] for name in two_systems)
         assert list(own["score"]) == pytest.approx([*scores, np.mean(scores)], abs=1e-5)
-        assert list(other["lead"]) == pytest.approx(list(own["score"] - other["score"]), abs=1e-5)
+        assert list(other["lead"]) == pytest.approx(own["score"].to_numpy() - other["score"].to_numpy(), abs=1e-5)
     tested = rows.dropna(subset="p_value")
     assert list(tested["corrected_p_value"]) == pytest.approx(holm(list(tested["p_value"])))
     assert f"correction for {len(tested)} tests" in " ".join(command("compare", *two_systems).split())
@@ -136,10 +136,10 @@ def test_the_errors_of_a_record_are_the_pairs_that_the_system_got_wrong(two_syst
 
 
 def test_matched_predictions_in_any_order_join_their_corpus_and_list_their_errors(tmp_path, runs):
-    for name, flags in (("matched", ["--matched"]), ("test", ["--split", "test"])) * 2:
+    for name, flags in (("matched", ["--matched"]), ("test", [])) * 2:
         gold, mine = tmp_path / f"{name}.csv", tmp_path / "mine.csv"
         command("data", "pairs", "sample-town", *flags, "-o", gold)
-        pairs = pd.read_csv(gold, dtype=str)[::-1]
+        pairs = pd.read_csv(gold, dtype=str).query("split in ('test', 'matched')")[::-1]
         pairs[["id"]].assign(label="neutral").to_csv(mine, index=False)
         command("score", "relations", gold, mine, "--add", "mine")
         assert set(table(command("errors", gold, mine))["id"]) == set(pairs.query("label != 'neutral'")["id"])

@@ -42,10 +42,10 @@ def test_a_users_records_that_differ_only_in_split_variant_or_folder_are_told_ap
             split = re.search(r"Split by (\w+)", shown.caption)[1]
             ranked |= {(corpus, split, row[0].text): row[2].text for row in shown.rows}
     assert ranked == {
-        ("en/test.csv", "document", "mine"): percent(english, 1),
-        ("de/test.csv", "document", "mine"): percent(german, 1),
-        ("en/test.csv", "pair", "mine"): percent(by_pair, 1),
-        ("en/test.csv", "pair", "mine@split=pair"): percent(of_variant, 1),
+        ("en/test.csv", "document", "lab/mine"): percent(english, 1),
+        ("de/test.csv", "document", "lab/mine"): percent(german, 1),
+        ("en/test.csv", "pair", "lab/mine"): percent(by_pair, 1),
+        ("en/test.csv", "pair", "lab/mine@split=pair"): percent(of_variant, 1),
     }
 
     listed = {}

@@ -99,7 +99,7 @@ def test_it_says_which_pairs_it_scored(tmp_path):
     assert "every split" in whole.stderr
     assert "1 predictions" in test.stderr
     with pytest.raises(AriesError, match="--split test"):
-        score(gold, gold, "--add", "mine")
+        score(gold, gold, "--add", "mine", "--column", "label")
 
 
 @pytest.mark.parametrize(
