@@ -25,7 +25,7 @@ def test_a_users_records_that_differ_only_in_split_variant_or_folder_are_told_ap
         as_external(TFIDF, "lab/mine", "data/en/test.csv"),
         as_external(MAJORITY, "lab/mine", "data/de/test.csv"),
         as_external(DISTANCE, "lab/mine", "data/en/test.csv", split="pair"),
-        as_external(MAJORITY, "lab/mine", "data/en/test.csv", split="pair", variant="split=pair"),
+        as_external(MAJORITY, "lab/mine", "data/en/test.csv", split="pair", variant="second"),
     ]
     for number, record in enumerate(records):
         with_a_model = record.model_copy(update={"id": str(number), "data": record.data | {"model m": "0"}})
@@ -44,8 +44,8 @@ def test_a_users_records_that_differ_only_in_split_variant_or_folder_are_told_ap
     assert ranked == {
         ("en/test.csv", "document", "lab/mine"): percent(english, 1),
         ("de/test.csv", "document", "lab/mine"): percent(german, 1),
-        ("en/test.csv", "pair", "lab/mine"): percent(by_pair, 1),
-        ("en/test.csv", "pair", "lab/mine@split=pair"): percent(of_variant, 1),
+        ("en/test.csv", "pair", "lab/mine@split=pair"): percent(by_pair, 1),
+        ("en/test.csv", "pair", "lab/mine@second"): percent(of_variant, 1),
     }
 
     listed = {}

@@ -142,8 +142,14 @@ def gather_systems(published: Iterable[BaseRecord], own: Iterable[BaseRecord] = 
     return systems
 
 
+def split_of(record: BaseRecord) -> str:
+    """A study that offers no choice of split has the benchmark's."""
+    return getattr(record.parameters, "split", "document")
+
+
 def _systems_in(records: Iterable[BaseRecord], is_published: bool) -> list[System]:
     systems: dict[tuple[str, str, str], System] = {}
+    first_splits: dict[tuple[str, str, str, Place], str] = {}
     for record in sorted(records, key=lambda record: record.finished):
         run = record.parameters
         for label, _, evaluation in record.scored_sets():
@@ -151,10 +157,13 @@ def _systems_in(records: Iterable[BaseRecord], is_published: bool) -> list[Syste
             # The audit's other trials change the data, and so are no systems for the benchmark's.
             if not isinstance(evaluation, Evaluation) or (run.study == AuditStudy.name and view != PLAIN):
                 continue
-            if (key := (run.task, run.model, label)) not in systems:
-                systems[key] = System("", run.task, run.model, label, view, is_published)
             is_across = len(run.trains) == 1 and run.train != evaluation.corpus
             place = Place(evaluation.corpus, evaluation.subset, run.train if is_across else "")
+            # A result under another split is another entry, and must not take the first one's place.
+            if first_splits.setdefault((run.task, run.model, label, place), split_of(record)) != split_of(record):
+                label += f"+split={split_of(record)}"
+            if (key := (run.task, run.model, label)) not in systems:
+                systems[key] = System("", run.task, run.model, label, view, is_published)
             systems[key].seeds_by_place[place][run.seed] = Result(record, evaluation)
     return [system for system in systems.values() if system.corpora]
 

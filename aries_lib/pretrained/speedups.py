@@ -91,8 +91,8 @@ class OneTokenCrossAttention:
 
 
 def shorten_cross_attention(backbone: Any) -> None:
-    """Not for a T5 that can generate, which feeds its decoder one token at a time and needs its cache."""
-    if backbone.config.model_type == T5 and not backbone.can_generate():
+    """It pays where the decoder reads one token, or writes a few. A long text is better served by the usual cache."""
+    if backbone.config.model_type == T5:
         for block in backbone.decoder.block:
             OneTokenCrossAttention(block.layer[1].EncDecAttention)
 

@@ -14,7 +14,7 @@ from aries_lib.pretrained.batches import by_token_budget, padded
 from aries_lib.pretrained.checkpoints import load_checkpoint
 from aries_lib.pretrained.devices import choose_device
 from aries_lib.pretrained.memory import in_pieces, keep_freed_memory
-from aries_lib.pretrained.speedups import fuse_activations
+from aries_lib.pretrained.speedups import fuse_activations, shorten_cross_attention
 
 _BATCH_TOKENS = {"cpu": 2560, "cuda": 16384, "mps": 4096}
 # Questions share a batch only if their lengths are this close, so that little work goes on padding.
@@ -40,6 +40,7 @@ class LocalModel:
         model_class = AutoModelForCausalLM if self._is_decoder else AutoModelForSeq2SeqLM
         model = self._checkpoint.load_model(model_class, dtype=torch.float32).to(self._device).eval()
         fuse_activations(model)
+        shorten_cross_attention(model)
         # A model's own configuration may ask for sampling, beams or penalties. Only its control tokens are kept.
         own = model.generation_config
         end = own.eos_token_id[0] if isinstance(own.eos_token_id, list) else own.eos_token_id

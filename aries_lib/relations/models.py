@@ -51,7 +51,8 @@ class RelationModel(TrainableModel):
         if is_known(self.backbone) and hasattr(self.backbone, "pooler"):
             self.backbone.pooler = None
         speedups.fuse_activations(self.backbone)
-        speedups.shorten_cross_attention(self.backbone)
+        if not self.backbone.can_generate():
+            speedups.shorten_cross_attention(self.backbone)
         if settings.freeze_embeddings or settings.frozen_layers:
             self.base.freeze(settings.frozen_layers, with_dropout=settings.dropout)
         self.facts = {"architecture": self.checkpoint.architecture, **self.base.facts}

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from aries_lib.comparing.cells import MeanScore
-from aries_lib.comparing.systems import BENCHMARK_CORPORA, RANKED_CORPORA, Place, System, known_systems
+from aries_lib.comparing.systems import BENCHMARK_CORPORA, RANKED_CORPORA, Place, System, known_systems, split_of
 from aries_lib.corpora.registry import SAMPLES
 from aries_lib.labels import RELATED
 from aries_lib.metrics import Evaluation, interval, paired_test
@@ -49,8 +49,7 @@ def _data_of(system: System, place: Place) -> RankedData | None:
     if not (results := system.results(place)):
         return None
     record, evaluation = results[0]
-    split = getattr(record.parameters, "split", "document")
-    return RankedData(place.corpus, split, record.data[place.corpus], evaluation.classes, evaluation.pairs)
+    return RankedData(place.corpus, split_of(record), record.data[place.corpus], evaluation.classes, evaluation.pairs)
 
 
 def _seeds(system: System, place: Place) -> list[Evaluation]:
