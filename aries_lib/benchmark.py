@@ -117,7 +117,7 @@ def benchmark_training(corpus: str, profile: str, seconds: float, results: Path)
     from aries_lib.pretrained.devices import choose_device, has_bfloat16
 
     parameters = resolve("seqcls", {"profile": profile, "model": "encoder", "train": corpus, "tests": ""})
-    data = load_pairs(corpus, parameters.split)
+    data = load_pairs(corpus, parameters.split, parameters.neutrals)
     pairs = len(data.part("train", parameters.train_pairs))
     if pairs < 2 * parameters.settings.batch_size:
         raise AriesError(f"{corpus} has {pairs} training pairs, too few to time. Choose a larger corpus.")
@@ -168,7 +168,7 @@ def _time_recipe(
     from aries_lib.relations import recipes
 
     torch.set_num_threads(threads)
-    data = load_pairs(parameters.train, parameters.split)
+    data = load_pairs(parameters.train, parameters.split, parameters.neutrals)
     shared = parameters.model, data, data.part("train", parameters.train_pairs), parameters.settings, start_line.wait
     if recipe == TUNED:
         return dict(zip((TUNED, FIRST_EPOCH), recipes.time_tuned(*shared), strict=True))
