@@ -187,3 +187,11 @@ structures:
     - {<<: *together, variant: without-science, left_out: [acsp, abstrct]}
     - {<<: *together, variant: without-debates, left_out: [us2016, qt30]}
     - {<<: *together, variant: without-comments, left_out: [cdcp]}
+
+prompting:
+  corpora: [mtc, aaec, cdcp, acsp, amp, abstrct, us2016, qt30]
+  # Of the tuning profile's four prompts, this has the best mean on development pairs.
+  settings: {prompt: follows, dev_pairs: 100}
+  systems:
+    - &flan {task: prompt, model: google/flan-t5-base, millions: 100}
+    - {<<: *flan, variant: few-shot, settings: {shots: 1}}
