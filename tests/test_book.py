@@ -40,7 +40,7 @@ from book._code.in_dataset import in_dataset_table
 from book._code.markup import TableCell, distinct_names, percent
 from book._code.papers import ARIES_CORPORA, aries_matrix
 from book._code.relations import ENCODER, MAJORITY, TFIDF, compare
-from book._code.taggers import TOP_RUNG, best_overall
+from book._code.taggers import LARGEST_TAGGER, best_overall
 from book._code.verdicts import gap_cell, points
 
 
@@ -68,7 +68,7 @@ def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp
     write_record(record, folder)
     write_record(changed(record, profile="<i>p", model="<b>$x_$"), folder)
     write_record(on_other_corpus(record, "语料", profile="实验🧪", model="模型🚀"), folder)
-    write_record(results.components_board().runs(TOP_RUNG, "hotel")[0], folder)
+    write_record(results.components_board().runs(LARGEST_TAGGER, "hotel")[0], folder)
     for task in ("audit", "structure", "left-out"):
         its_study = PUBLISHED_BY_STUDY[study_of(task).name]
         write_record(next(record for record in its_study if record.parameters.task == task), folder)

@@ -16,7 +16,7 @@ from book._code.board import Board, SystemKey
 from book._code.leaderboard import benchmark_table, other_tables
 from book._code.markup import Table, TableCell, TextBlock, percent
 from book._code.relations import DISTANCE, MAJORITY, TFIDF
-from book._code.taggers import TOP_RUNG
+from book._code.taggers import LARGEST_TAGGER
 from book._code.your_runs import your_runs
 
 
@@ -75,7 +75,7 @@ def test_a_study_that_has_no_chapter_has_a_board_and_is_shown_among_a_users_runs
         record_class = ToyRecord
 
     monkeypatch.setitem(STUDIES, "toy", ToyStudy())
-    evaluation = results.components_board().measure(TOP_RUNG, "hotel").evaluations[0]
+    evaluation = results.components_board().measure(LARGEST_TAGGER, "hotel").evaluations[0]
     parameters = RunParameters(
         study="toy", profile="p", task="guess", model="m", train="hotel", tests=("hotel",), seed=1
     )

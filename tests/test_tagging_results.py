@@ -18,7 +18,7 @@ from book._code.components import findings_table, finetuning_choice_table
 from book._code.papers import JOSHI_CORPORA
 from book._code.results import book_records, components_board
 from book._code.spans import QUOTE_FILE, reversal_counts, sharpest_reversal, words_and_tags
-from book._code.taggers import LADDER, best_by_corpus, best_overall
+from book._code.taggers import STACKS, best_by_corpus, best_overall
 
 BOARD = components_board()
 TOWN = load_tagged("sample-town", "full")
@@ -70,7 +70,7 @@ def board_of(spoilt):
     template = next(record for record in BOARD.records if record.evaluations)
     data = replace(TOWN, dev=TOWN.train, test=TOWN.train)
     records = []
-    for task, rung in product(["stl", "mtl"], LADDER):
+    for task, rung in product(["stl", "mtl"], STACKS):
         evaluations = [
             evaluate_tags(data, subset, nudged_tags(data.train, spoilt(task, rung, subset), 1, 0))
             for subset in ("dev", "test")
@@ -93,7 +93,7 @@ def test_each_finding_follows_the_records():
     def verdicts(board):
         return [row[-1].text for row in findings_table(board).rows]
 
-    agreeing = board_of(lambda task, rung, _: 0.75 if (task, rung) == ("stl", LADDER[-1]) else 1.0)
+    agreeing = board_of(lambda task, rung, _: 0.75 if (task, rung) == ("stl", STACKS[-1]) else 1.0)
     assert verdicts(agreeing) == ["holds"] * 6
     contrary = board_of(lambda task, rung, _: 0.3 if task == "stl" else 0.0)
     assert verdicts(contrary) == ["holds", NOISE, "fails", "fails", "fails", "fails"]

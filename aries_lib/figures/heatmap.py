@@ -13,6 +13,8 @@ from aries_lib.figures.colours import GREY, RED
 
 # In percent. From the last figure up, a cell is light enough for black text.
 LOWEST, HIGHEST, LIGHT = 10, 90, 60
+# Not quite greys, which the book's dark theme would swap although the cells keep their colours.
+_ON_LIGHT, _ON_DARK = "#000001", "#fffffe"
 
 
 def draw_heatmap(
@@ -25,7 +27,7 @@ def draw_heatmap(
             text, colour, size = missing, GREY, 8
         else:
             text = f"{100 * score:.0f}" + "*" * bool(stars[row, column])
-            colour, size = "black" if 100 * score >= LIGHT else "white", 10
+            colour, size = _ON_LIGHT if 100 * score >= LIGHT else _ON_DARK, 10
         # Leaving the cells' text out of the layout spares measuring it.
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=size, color=colour, in_layout=False)
     for place in range(len(corpora)):

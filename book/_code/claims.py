@@ -1,7 +1,6 @@
 """The claims of ARIES's section 4.3, each put to the records."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
 from statistics import mean
 
 from aries_lib.metrics.intervals import mean_estimate
@@ -9,8 +8,8 @@ from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
 from aries_lib.relations.runs import Record
 from book._code.board import Board, SystemKey, with_positions
 from book._code.markup import (
-    COLLAPSED_NOTE,
     NOT_APPLICABLE,
+    InlineValues,
     Table,
     TableCell,
     TableEntry,
@@ -24,61 +23,69 @@ from book._code.relations import ARCHITECTURES, KindOfTest, measure_in, models
 from book._code.verdicts import Verdict, weigh
 
 _CONVERGED_SHARE = 0.95
-# Some tasks, each with some architectures.
-_GridPart = tuple[Sequence[str], Sequence[str]]
+_SET_UPS = ("seqcls", "tokcls")
+# A set-up and an architecture.
+_GridCell = tuple[str, str]
+# What each other set-up is compared with, for the speed of learning.
+_AGAINST_SEQCLS = [
+    *((("tokcls", architecture), ("seqcls", architecture)) for architecture in ARCHITECTURES),
+    (("seqaln", ENCODER_DECODER), ("seqcls", ENCODER_DECODER)),
+]
 
 
 def claims_table(board: Board) -> Table:
     """Over the corpora with positions, since every set-up can run on those."""
-    corpora = with_positions(board.corpora)
-    whole_systems = [system for system in models(board) if board.measure(system, corpora).is_whole]
-    both_tasks = ["seqcls", "tokcls"]
-    seqcls, tokcls = (["seqcls"], ARCHITECTURES), (["tokcls"], ARCHITECTURES)
+    decoders = _run_pairs(board, [((task, DECODER), (task, ENCODER)) for task in _SET_UPS])
+    set_ups = _run_pairs(board, [(("seqcls", kind), ("tokcls", kind)) for kind in ARCHITECTURES])
+    aligners = _run_pairs(board, [(("seqaln", ENCODER_DECODER), (task, ENCODER_DECODER)) for task in _SET_UPS])
+    learners = _run_pairs(board, _AGAINST_SEQCLS)
+    whole = [system for system in models(board) if board.measure(system, with_positions(board.corpora)).is_whole]
+    tasks, names = _listed(first.task for first, _ in decoders), _listed(first.name for first, _ in set_ups)
     rows: list[TableRow] = [
         [
-            TableCell(
-                "Scores collapse across corpora",
-                f"in-dataset minus cross-dataset, over {len(whole_systems)} of 7 systems",
-            ),
-            *_collapse(board, whole_systems),
+            TableCell("1. Scores collapse across corpora", f"within minus across, over {len(whole)} systems"),
+            *_collapse(board, whole),
         ],
+        [TableCell("2. The decoder beats the encoder", f"in {tasks}"), *_lead(board, decoders, "in-dataset")],
+        [TableCell("3. seqcls beats tokcls", f"with {names}"), *_lead(board, set_ups, "in-dataset")],
+        [TableCell("3. seqcls beats tokcls", "the same, on the matched sets"), *_lead(board, set_ups, "matched")],
         [
-            TableCell("The decoder beats the encoder", "in-dataset, over seqcls and tokcls"),
-            *_lead(board, (both_tasks, [DECODER]), (both_tasks, [ENCODER]), "in-dataset"),
-        ],
-        [
-            TableCell("The decoder beats the encoder, tokcls aside", "the same, in seqcls alone"),
-            *_lead(board, (["seqcls"], [DECODER]), (["seqcls"], [ENCODER]), "in-dataset"),
-        ],
-        [
-            TableCell("seqcls beats tokcls", "in-dataset, over the three architectures"),
-            *_lead(board, seqcls, tokcls, "in-dataset"),
-        ],
-        [
-            TableCell("seqcls beats tokcls, position aside", "the same, on the matched sets"),
-            *_lead(board, seqcls, tokcls, "matched"),
-        ],
-        [
-            TableCell("seqaln transfers best", "cross-dataset, against T5's other set-ups"),
-            *_lead(board, (["seqaln"], [ENCODER_DECODER]), (both_tasks, [ENCODER_DECODER]), "cross-dataset"),
+            TableCell("4. seqaln transfers best", "across corpora, against T5's other set-ups"),
+            *_lead(board, aligners, "cross-dataset"),
         ],
         [
             TableCell(
-                "seqcls converges fastest", f"the others' extra epochs to reach {_CONVERGED_SHARE:.0%} of their best"
+                "5. seqcls learns fastest", f"the others' extra epochs to reach {_CONVERGED_SHARE:.0%} of their best"
             ),
-            *_convergence(board),
+            *_convergence(board, learners),
         ],
     ]
     caption = (
-        f"{board.label} profile, without amp. Differences are in points of macro-F1, but for the last, with 95% "
-        "intervals. A positive one agrees with the paper."
+        "Differences in points of macro-F1, but for the last, which is in epochs. They are means over the corpora "
+        "without amp, with 95% intervals. A positive one agrees with the paper."
     )
-    return Table(caption, ["ARIES's claim", "difference here", "verdict"], rows, prose=True)
+    return Table(caption, ["ARIES's claim", "difference here", "verdict"], rows, prose=True, name="claims")
 
 
-def _system(board: Board, task: str, architecture: str) -> SystemKey:
-    systems = [system for system in board.systems(task) if board.architectures[system] == architecture]
-    return required(systems, f"{task} with the {architecture}")[-1]
+def claim_verdicts(board: Board) -> InlineValues:
+    """Each row's verdict, for the chapter's sentences."""
+    names = "collapse", "decoder", "set_up", "set_up_matched", "transfer", "speed"
+    return InlineValues(**{name: row[-1].text for name, row in zip(names, claims_table(board).rows, strict=True)})
+
+
+def _listed(names: Iterable[str]) -> str:
+    return " and ".join(names) or "any"
+
+
+def _run_pairs(board: Board, pairs: Iterable[tuple[_GridCell, _GridCell]]) -> list[tuple[SystemKey, SystemKey]]:
+    """Those pairs of which both systems were run on every corpus. The table's rows name them."""
+    corpora = with_positions(board.corpora)
+    systems = {
+        (system.task, board.architectures[system]): system
+        for system in models(board)
+        if board.measure(system, corpora).is_whole
+    }
+    return [(systems[first], systems[second]) for first, second in pairs if first in systems and second in systems]
 
 
 @unless_not_run
@@ -90,22 +97,20 @@ def _collapse(board: Board, systems: Sequence[SystemKey]) -> list[TableCell]:
 
 
 @unless_not_run
-def _lead(board: Board, first: _GridPart, second: _GridPart, kind: KindOfTest) -> list[TableCell]:
-    sides = []
-    for tasks, architectures in (first, second):
-        systems = [_system(board, task, architecture) for task, architecture in product(tasks, architectures)]
-        sides.append([measure_in(board, system, kind, with_positions(board.corpora)) for system in systems])
-    return weigh(*sides).claim_cells()
+def _lead(board: Board, pairs: Sequence[tuple[SystemKey, SystemKey]], kind: KindOfTest) -> list[TableCell]:
+    corpora = with_positions(board.corpora)
+    sides = zip(*required(pairs, "both sides of the claim"), strict=True)
+    first, second = ([measure_in(board, system, kind, corpora) for system in side] for side in sides)
+    return weigh(first, second).claim_cells()
 
 
 @unless_not_run
-def _convergence(board: Board) -> list[TableCell]:
+def _convergence(board: Board, pairs: Sequence[tuple[SystemKey, SystemKey]]) -> list[TableCell]:
     """How many more epochs the other set-ups need than seqcls on the same model. The corpora are resampled."""
-    lags_by_setup = []
-    for task, architecture in [*product(["tokcls"], ARCHITECTURES), ("seqaln", ENCODER_DECODER)]:
-        runs = _first_runs(board, _system(board, task, architecture))
-        seqcls_runs = _first_runs(board, _system(board, "seqcls", architecture))
-        lags_by_setup.append(list(map(_extra_epochs, runs, seqcls_runs)))
+    lags_by_setup = [
+        list(map(_extra_epochs, _first_runs(board, other), _first_runs(board, classifier)))
+        for other, classifier in required(pairs, "two set-ups of one model")
+    ]
     lags_by_corpus = [mean(lags) for lags in zip(*lags_by_setup, strict=True)]
     # Each corpus is a run of its own, so the interval over corpora already holds the chance in training.
     return Verdict(mean_estimate(lags_by_corpus), spread=0).claim_cells(scale=1)
@@ -134,7 +139,7 @@ def epochs_table(board: Board) -> Table:
     epochs = max(len(record.curve) for record in board.records)
     rows = [[TableCell(system.name, system.task), *_curve_cells(board, system, epochs)] for system in systems]
     caption = (
-        f"Macro-F1 in percent on development pairs after each epoch, {board.label} profile, first seed, as a mean "
+        "Macro-F1 in percent on development pairs after each epoch, with the first seed, as a mean "
         "over the corpora without amp. The last column counts the corpora whose best epoch was the last."
     )
     return Table(
@@ -157,8 +162,7 @@ def best_systems_table(board: Board) -> Table:
         [
             corpus,
             *_best_system_cells(board, corpus),
-            str(papers_best[corpus]["aries"]),
-            str(papers_best[corpus]["earlier"]),
+            *(TableCell(str(papers_best[corpus][whose]), quoted=True) for whose in ("aries", "earlier")),
         ]
         for corpus in board.corpora
     ]
@@ -169,10 +173,10 @@ def best_systems_table(board: Board) -> Table:
         TableCell("ARIES's best", "its Table 3"),
         TableCell("earlier work", "as ARIES reports it"),
     ]
-    return Table(f"In-dataset macro-F1 in percent, {board.label} profile. {COLLAPSED_NOTE}", header, rows)
+    return Table("Test macro-F1 in percent within each corpus.", header, rows, name="best-systems")
 
 
 @unless_not_run
 def _best_system_cells(board: Board, corpus: str) -> list[TableEntry]:
     best = board.best_on_development(models(board), corpus)
-    return [str(best.system), estimate_cell(best)]
+    return [TableCell(best.system.name, best.system.task), estimate_cell(best)]

@@ -17,17 +17,17 @@ from aries_lib.figures.plots import BLUE, COLOURS, GREY
 from aries_lib.metrics.intervals import Estimate, metric_difference
 from aries_lib.metrics.spans import OUTCOMES
 from book._code.board import Board, Measurement, SystemKey, joined
-from book._code.markup import InlineValues, Table, TableCell, TableRow, estimate_cell, percent
-from book._code.not_run import NOT_RUN, required, unless_not_run
+from book._code.markup import InlineValues, Table, TableCell, TableLine, TableRow, estimate_cell, percent
+from book._code.not_run import required, unless_not_run
 from book._code.papers import joshi_scores
 from book._code.plots import MARKERS, Plot
 from book._code.taggers import (
     BY_SENTENCE,
-    ELMO_RUNGS,
-    LADDER,
+    ELMO_STACKS,
     LARGEST,
+    LARGEST_TAGGER,
     METRIC_NAMES,
-    TOP_RUNG,
+    STACKS,
     WITH_INTERVALS,
     best_by_corpus,
     best_overall,
@@ -43,19 +43,11 @@ from book._code.verdicts import Verdict, points, seed_spread, shortfall
 # The best taggers
 
 
-def chosen_rungs_table(board: Board) -> Table:
-    single_task, multi_task = best_by_corpus(board, STL), best_by_corpus(board, MTL)
-    rows = [[corpus, _rung_of(single_task[corpus]), _rung_of(multi_task[corpus])] for corpus in board.corpora]
-    return Table("The rungs that the development sets chose.", ["corpus", STL, MTL], rows, prose=True)
-
-
-@unless_not_run
-def _rung_of(measurement: Measurement) -> str:
-    return measurement.system.model
-
-
-def ladder_table(board: Board) -> Table:
-    return taggers_table(board, [SystemKey(task, rung, LARGEST) for task in (STL, MTL) for rung in LADDER + ELMO_RUNGS])
+def stacks_table(board: Board) -> Table:
+    """A stack with ELMo has a row only if it was run."""
+    systems = [SystemKey(task, stack, LARGEST) for task in (STL, MTL) for stack in STACKS + ELMO_STACKS]
+    shown = [system for system in systems if system.model in STACKS or any(board.seed_counts(system))]
+    return taggers_table(board, shown)
 
 
 # More data, richer embeddings
@@ -63,18 +55,18 @@ def ladder_table(board: Board) -> Table:
 _LINE_STYLES: dict[str, Literal["-", "--"]] = {STL: "-", MTL: "--"}
 
 
-def _rung_styles(board: Board) -> dict[str, tuple[str, str]]:
-    """Each rung that was run, with a colour and a marker that are its own in every plot."""
-    run_rungs = {system.model for system in board.systems()}
-    styles = zip(LADDER + ELMO_RUNGS, zip(COLOURS, MARKERS, strict=False), strict=False)
-    return required({rung: style for rung, style in styles if rung in run_rungs}, "the ladder of embeddings")
+def _stack_styles(board: Board) -> dict[str, tuple[str, str]]:
+    """Each stack that was run, with a colour and a marker that are its own in every plot."""
+    run_stacks = {system.model for system in board.systems()}
+    styles = zip(STACKS + ELMO_STACKS, zip(COLOURS, MARKERS, strict=False), strict=False)
+    return required({stack: style for stack, style in styles if stack in run_stacks}, "the embedding stacks")
 
 
 def _draw_by_size(axes: Axes, board: Board, corpora: Sequence[str]) -> None:
-    """A line for each rung and task: its mean span F1 on those corpora, against the training size."""
+    """A line for each stack and task: its mean span F1 on those corpora, against the training size."""
     words = list(SIZES.values())
-    for (rung, (colour, marker)), (task, line_style) in product(_rung_styles(board).items(), _LINE_STYLES.items()):
-        scores = [100 * board.measure(SystemKey(task, rung, size), corpora).mean() for size in SIZES]
+    for (stack, (colour, marker)), (task, line_style) in product(_stack_styles(board).items(), _LINE_STYLES.items()):
+        scores = [100 * board.measure(SystemKey(task, stack, size), corpora).mean() for size in SIZES]
         filling = colour if task == STL else "white"
         axes.plot(words, scores, line_style, color=colour, marker=marker, markersize=4.5, markerfacecolor=filling)
     axes.set_xticks(words, list(SIZES))
@@ -83,27 +75,31 @@ def _draw_by_size(axes: Axes, board: Board, corpora: Sequence[str]) -> None:
 
 
 def _legend(board: Board) -> list[Line2D]:
-    styles = _rung_styles(board)
-    rungs = [Line2D([], [], label=rung, color=colour, marker=marker) for rung, (colour, marker) in styles.items()]
+    styles = _stack_styles(board)
+    stacks = [Line2D([], [], label=stack, color=colour, marker=marker) for stack, (colour, marker) in styles.items()]
     tasks = [Line2D([], [], label=task, color="black", linestyle=style) for task, style in _LINE_STYLES.items()]
-    return rungs + tasks
+    return stacks + tasks
+
+
+def _panels_by_size(board: Board, columns: int, size: tuple[float, float]) -> Figure:
+    figure = Figure(figsize=size, layout="constrained")
+    panels = figure.subplots(-(-len(board.corpora) // columns), columns, sharex=True, sharey=True, squeeze=False)
+    for axes, corpus in zip(panels.flat, board.corpora, strict=False):
+        _draw_by_size(axes, board, [corpus])
+        axes.set(title=corpus, ylim=(0, 80))
+    figure.supylabel("span F1 (%)", size=10)
+    figure.supxlabel("training words", size=10)
+    figure.legend(handles=_legend(board), loc="outside upper center", ncols=2 * columns - 1, frameon=False)
+    return figure
 
 
 @unless_not_run
 def sizes_plot(board: Board) -> Plot:
     """The counterpart of Joshi et al.'s Figure 1."""
-    figure = Figure(figsize=(7, 5.2), layout="constrained")
-    panels = figure.subplots(2, 3, sharex=True, sharey=True)
-    for axes, corpus in zip(panels.flat, board.corpora, strict=False):
-        _draw_by_size(axes, board, [corpus])
-        axes.set(title=corpus, ylim=(0, 80))
-    for axes in panels[:, 0]:
-        axes.set_ylabel("span F1 (%)")
-    panels[1, 1].set_xlabel("training words")
-    figure.legend(handles=_legend(board), loc="outside upper center", ncols=5, frameon=False)
-    ends = ", ".join(f"{corpus} {percent(board.measure(TOP_RUNG, corpus).mean())}" for corpus in board.corpora)
-    alt = f"Span F1 against training size, a panel for each corpus. At {LARGEST}, {TOP_RUNG} has: {ends}."
-    return Plot(figure, alt, f"Test span F1 by training size, {board.label} profile. A missing point was not run.")
+    figure, phone = _panels_by_size(board, 3, (7, 5.2)), _panels_by_size(board, 2, (4.4, 6.6))
+    ends = ", ".join(f"{corpus} {percent(board.measure(LARGEST_TAGGER, corpus).mean())}" for corpus in board.corpora)
+    alt = f"Span F1 against training size, a panel for each corpus. At {LARGEST}, {LARGEST_TAGGER} has: {ends}."
+    return Plot(figure, alt, "Test span F1 by the number of training words, for each corpus.", phone=phone)
 
 
 @unless_not_run
@@ -112,23 +108,25 @@ def means_plot(board: Board) -> Plot:
     figure = Figure(figsize=(6.4, 3.8), layout="constrained")
     axes = figure.subplots()
     _draw_by_size(axes, board, board.corpora)
-    control = board.measure(TOP_RUNG, CONLL)
+    control = board.measure(LARGEST_TAGGER, CONLL)
     if control.is_whole:
         axes.axhline(100 * control.mean(), color=GREY, linestyle=":")
         axes.text(SIZES["1k"], 100 * control.mean() + 2, f"named entities, from {LARGEST} words", color="#444")
     axes.set(ylim=(0, 100), xlabel="training words", ylabel="mean span F1 (%)")
-    figure.legend(handles=_legend(board), loc="outside right center", frameon=False)
-    steps = ", ".join(f"{percent(board.measure(replace(TOP_RUNG, size=size)).mean())} at {size}" for size in SIZES)
+    figure.legend(handles=_legend(board), loc="outside upper center", ncols=3, frameon=False)
+    steps = ", ".join(
+        f"{percent(board.measure(replace(LARGEST_TAGGER, size=size)).mean())} at {size}" for size in SIZES
+    )
     on_entities = percent(control.mean())
-    alt = f"Mean span F1 against training size. {TOP_RUNG} has {steps}. On named entities it has {on_entities}."
-    return Plot(figure, alt, f"Test span F1, as a mean over the corpora, {board.label} profile.")
+    alt = f"Mean span F1 against training size. {LARGEST_TAGGER} has {steps}. On named entities it has {on_entities}."
+    return Plot(figure, alt, "Test span F1 by the number of training words, as a mean over the corpora.")
 
 
 # Sentences or documents?
 
 
 class ProtocolStep(NamedTuple):
-    """The top rung on each corpus, under one way of training and scoring it."""
+    """The largest tagger on each corpus, under one way of training and scoring it."""
 
     trained_on: str
     scored_by: str
@@ -142,8 +140,8 @@ class ProtocolStep(NamedTuple):
 
 def protocol_steps(board: Board, sentence_trained: Board) -> list[ProtocolStep]:
     """From this book's protocol to the one that Joshi et al. seem to have used, one change at a time."""
-    on_documents = [board.measure(TOP_RUNG, corpus) for corpus in board.corpora]
-    on_sentences = [sentence_trained.measure(TOP_RUNG, corpus) for corpus in board.corpora]
+    on_documents = [board.measure(LARGEST_TAGGER, corpus) for corpus in board.corpora]
+    on_sentences = [sentence_trained.measure(LARGEST_TAGGER, corpus) for corpus in board.corpora]
     return [
         ProtocolStep("documents", "document", "span_f1", on_documents),
         ProtocolStep("documents", "sentence", BY_SENTENCE, list(map(with_sentence_counts, on_documents))),
@@ -152,12 +150,12 @@ def protocol_steps(board: Board, sentence_trained: Board) -> list[ProtocolStep]:
 
 
 def protocol_table(board: Board, steps: Sequence[ProtocolStep]) -> Table:
-    rows = [
+    rows: list[TableLine] = [
         scores_row(f"scored by {step.scored_by}", f"trained on {step.trained_on}", step.columns, step.metric)
         for step in steps
     ]
     rows.append(papers_row("span_f1", STL, board.corpora))
-    caption = f"Test span F1 in percent of one tagger, {TOP_RUNG}, at {LARGEST} training words, {WITH_INTERVALS}."
+    caption = f"Test span F1 in percent of the single-task tagger with {LARGEST_TAGGER.name}, from {LARGEST} training words, {WITH_INTERVALS}."
     return Table(caption, ["", *board.corpora, "mean"], rows, name="sentences-or-documents")
 
 
@@ -165,14 +163,14 @@ def _papers_mean() -> float:
     return mean(joshi_scores("span_f1", STL).values())
 
 
-def protocol_plot(steps: Sequence[ProtocolStep]) -> Plot:
-    figure = Figure(figsize=(6.6, 2.7), layout="constrained")
+@unless_not_run
+def protocol_plot(all_steps: Sequence[ProtocolStep]) -> Plot:
+    """Of the steps that were run on every corpus."""
+    steps = required([step for step in all_steps if step.overall.is_whole], "the single-task tagger")
+    figure = Figure(figsize=(6.6, 1.1 + 0.55 * len(steps)), layout="constrained")
     axes = figure.subplots()
     names = [f"trained on {step.trained_on},\nscored by {step.scored_by}" for step in steps]
     for row, step in enumerate(steps):
-        if not step.overall.is_whole:
-            axes.text(26, row, NOT_RUN, color="#555", va="center")
-            continue
         value, low, high = (100 * bound for bound in astuple(step.overall.estimate(step.metric)))
         axes.errorbar(value, row, xerr=[[value - low], [high - value]], fmt="o", color=BLUE)
         axes.text(value, row - 0.2, f"{value:.0f}", ha="center")
@@ -187,22 +185,25 @@ def protocol_plot(steps: Sequence[ProtocolStep]) -> Plot:
     scores = "; ".join(
         f"{name} {percent(step.overall.mean(step.metric))}" for name, step in zip(names, steps, strict=True)
     )
-    alt = (
-        f"Mean span F1 under three protocols: {' '.join(scores.split())}. Joshi et al. have {percent(_papers_mean())}."
-    )
+    alt = f"Mean span F1 by protocol: {' '.join(scores.split())}. Joshi et al. have {percent(_papers_mean())}."
     return Plot(figure, alt, f"From this book's score to the paper's, one change at a time, {WITH_INTERVALS}.")
 
 
 @unless_not_run
 def rescoring_effect(steps: Sequence[ProtocolStep]) -> InlineValues:
-    """The same predictions' means `by_document` and `by_sentence`, and the corpora that gain `most` and `least`."""
+    """The same predictions' means `by_document` and `by_sentence`, and the corpora that gain `most` and `least`.
+
+    `left_over` is the mean by sentence minus the paper's.
+    """
     by_document, by_sentence, _ = steps
     gains = {
         column.evaluations[0].corpus: column.mean(BY_SENTENCE) - column.mean("span_f1")
         for column in by_sentence.columns
     }
     least, *_, most = sorted(gains, key=gains.__getitem__)
+    estimate = by_sentence.overall.estimate(BY_SENTENCE)
     return InlineValues(
+        left_over=points(Estimate(*(bound - _papers_mean() for bound in astuple(estimate)))),
         by_document=percent(by_document.overall.mean()),
         by_sentence=percent(by_sentence.overall.mean(BY_SENTENCE)),
         papers=percent(_papers_mean()),
@@ -215,13 +216,11 @@ def rescoring_effect(steps: Sequence[ProtocolStep]) -> InlineValues:
 
 @unless_not_run
 def sentence_training_effect(board: Board, steps: Sequence[ProtocolStep]) -> InlineValues:
-    """The sentence-trained tagger's `score`, its gain in `points` with a `verdict`, and what is `left_over`."""
-    _, on_documents, on_sentences = (step.overall for step in steps)
-    gain = Verdict(on_sentences.minus(on_documents, BY_SENTENCE), _spread(board, BY_SENTENCE))
-    values = gain.inline("training on sentences", "training on documents", len(board.corpora))
-    estimate = on_sentences.estimate(BY_SENTENCE)
-    left_over = Estimate(*(bound - _papers_mean() for bound in astuple(estimate)))
-    return InlineValues(**vars(values), score=percent(estimate.value), left_over=points(left_over))
+    """Training on sentences against training on documents, on the `corpora` where both were run."""
+    _, on_documents, on_sentences = steps
+    both = [pair for pair in zip(on_sentences.columns, on_documents.columns, strict=True) if joined(pair).is_whole]
+    first, second = map(joined, zip(*required(both, "the tagger that is trained on sentences"), strict=True))
+    return Verdict(first.minus(second, BY_SENTENCE), _spread(board, BY_SENTENCE)).inline(corpora=len(both))
 
 
 # Is the tagger at fault?
@@ -235,10 +234,10 @@ def control_table(board: Board) -> Table:
     ]
     rows: list[TableRow] = []
     for name, size, corpora in tests:
-        measurement = board.measure(replace(TOP_RUNG, size=size), corpora)
+        measurement = board.measure(replace(LARGEST_TAGGER, size=size), corpora)
         cells = [estimate_cell(measurement, metric) for metric in METRIC_NAMES]
         rows.append([TableCell(name, seeds_note_of([measurement])), size, *cells])
-    caption = f"Test scores in percent of one tagger, {TOP_RUNG}, {WITH_INTERVALS}."
+    caption = f"Test scores in percent of the single-task tagger with {LARGEST_TAGGER.name}, {WITH_INTERVALS}."
     return Table(caption, ["task", "training words", *METRIC_NAMES.values()], rows, name="control")
 
 
@@ -278,9 +277,9 @@ def findings_table(board: Board, metric: str = "span_f1") -> Table:
     spread = _spread(board, metric)
     best = _scorable(best_overall(board, STL), metric)
 
-    def grid(task: str, rungs: Sequence[str] = LADDER, sizes: Sequence[str] = tuple(SIZES)) -> Measurement:
+    def grid(task: str, stacks: Sequence[str] = STACKS, sizes: Sequence[str] = tuple(SIZES)) -> Measurement:
         """First seeds only, so that a system with three weighs no more than the others."""
-        systems = [SystemKey(task, rung, size) for rung in rungs for size in sizes]
+        systems = [SystemKey(task, stack, size) for stack in stacks for size in sizes]
         return _scorable(joined(board.measure(system).first_seed() for system in systems), metric)
 
     @unless_not_run
@@ -299,24 +298,24 @@ def findings_table(board: Board, metric: str = "span_f1") -> Table:
     rows: list[TableRow] = [
         [TableCell("1. Tag F1 flatters a tagger", f"tag F1 minus span F1, best stl at {LARGEST}"), *flattery()],
         [
-            TableCell("2. stl improves with embeddings", f"{LADDER[-1]} minus {LADDER[0]}, all sizes"),
-            *lead(grid(STL, rungs=[LADDER[-1]]), grid(STL, rungs=[LADDER[0]])),
+            TableCell("2. stl improves with embeddings", f"{STACKS[-1]} minus {STACKS[0]}, all sizes"),
+            *lead(grid(STL, stacks=[STACKS[-1]]), grid(STL, stacks=[STACKS[0]])),
         ],
-        [TableCell("2. stl beats mtl", "all rungs and sizes"), *lead(grid(STL), grid(MTL))],
+        [TableCell("2. stl beats mtl", "all stacks and sizes"), *lead(grid(STL), grid(MTL))],
         [
-            TableCell("2. stl beats mtl, with the most data", f"all rungs at {LARGEST}"),
+            TableCell("2. stl beats mtl, with the most data", f"all stacks at {LARGEST}"),
             *lead(grid(STL, sizes=[LARGEST]), grid(MTL, sizes=[LARGEST])),
         ],
         [
-            TableCell("2. stl beats mtl, with the least", f"all rungs at {smallest}"),
+            TableCell("2. stl beats mtl, with the least", f"all stacks at {smallest}"),
             *lead(grid(STL, sizes=[smallest]), grid(MTL, sizes=[smallest])),
         ],
         [TableCell(f"3. Span F1 stays under {usable}", f"{usable} minus best stl at {LARGEST}"), *unusability()],
     ]
     spread_words = "was not measured" if spread is None else f"is {percent(spread, 1)} points"
     caption = (
-        f"Differences in points, as means over the corpora, with 95% intervals, {board.label} profile. A positive "
-        f"one agrees with the paper. The range between seeds {spread_words}."
+        f"Differences in points, as means over the corpora, with 95% intervals. A positive "
+        f"one agrees with the paper. The seed range {spread_words}."
     )
     name = "findings"
     if metric == BY_SENTENCE:
@@ -326,18 +325,19 @@ def findings_table(board: Board, metric: str = "span_f1") -> Table:
 
 @unless_not_run
 def verdicts_by_protocol(board: Board) -> InlineValues:
-    """The verdicts on the first and the last finding, such as `first_by_document` and `last_by_sentence`."""
+    """The table's verdicts, such as `first_by_document` and `last_by_sentence`."""
     required(with_sentence_counts(best_overall(board, STL)).is_whole, "the best taggers, scored by sentence")
     verdicts: dict[str, str] = {}
     for unit, metric in (("document", "span_f1"), ("sentence", BY_SENTENCE)):
         rows: list[Any] = findings_table(board, metric).rows
-        verdicts |= {f"first_by_{unit}": rows[0][-1].text, f"last_by_{unit}": rows[-1][-1].text}
+        for name, row in {"first": 0, "embeddings": 1, "single_task": 2, "little_data": 4, "last": 5}.items():
+            verdicts[f"{name}_by_{unit}"] = rows[row][-1].text
     return InlineValues(**verdicts)
 
 
 @unless_not_run
 def score_range(board: Board) -> InlineValues:
-    """Of the best single-task taggers: the worst and the best corpus, and those `under_the_line`."""
+    """Of the best single-task taggers: the `mean`, and the worst and the best corpus."""
     scores = {corpus: best.estimate().value for corpus, best in best_by_corpus(board, STL).items()}
     worst, *_, best = sorted(scores, key=scores.__getitem__)
     return InlineValues(
@@ -345,7 +345,8 @@ def score_range(board: Board) -> InlineValues:
         worst_score=percent(scores[worst]),
         best_corpus=best,
         best_score=percent(scores[best]),
-        under_the_line=", ".join(corpus for corpus, score in scores.items() if score < _USABLE) or "no corpus",
+        mean=percent(mean(scores.values())),
+        papers=percent(_papers_mean()),
     )
 
 
@@ -354,25 +355,38 @@ def score_range(board: Board) -> InlineValues:
 
 def finetuned_table(board: Board) -> Table:
     finetuned = taggers(board, task=FINETUNE) or [SystemKey(FINETUNE, "an encoder", LARGEST)]
-    return taggers_table(board, [TOP_RUNG, *finetuned])
+    return taggers_table(board, [LARGEST_TAGGER, *finetuned])
 
 
 @unless_not_run
 def finetuning_gain(board: Board) -> InlineValues:
-    gap = best_overall(board, FINETUNE).minus(best_overall(board, STL))
-    return Verdict(gap, _spread(board)).inline("fine-tuning", "the best frozen rung", len(board.corpora))
+    tuned, frozen = best_overall(board, FINETUNE), best_overall(board, STL)
+    verdict = Verdict(tuned.minus(frozen), _spread(board))
+    return verdict.inline(first=percent(tuned.mean()), second=percent(frozen.mean()))
+
+
+@unless_not_run
+def control_scores(board: Board) -> InlineValues:
+    """One tagger's span F1 on argument `components` and on `names`, from as many words, and the `noise` of the gap."""
+    on_components, on_names = board.measure(LARGEST_TAGGER), board.measure(LARGEST_TAGGER, CONLL)
+    verdict = Verdict(on_names.minus(on_components), _spread(board))
+    return verdict.inline(components=percent(on_components.mean()), names=percent(on_names.mean()))
 
 
 @unless_not_run
 def finetuning_choice_table(records: Sequence[TaggingRecord], board: Board) -> Table:
-    """The tuning profile's fine-tuned taggers, under `board`'s top rung on the same development splits."""
+    """The tuning profile's fine-tuned taggers, under `board`'s largest tagger on the same development splits."""
     tried = [
         record for record in records if (record.parameters.profile, record.parameters.task) == ("tuning", FINETUNE)
     ]
     tried.sort(key=lambda record: record.finished)
     corpora = [corpus for corpus in board.corpora if any(record.parameters.train == corpus for record in tried)]
     required(corpora, "the tuning profile's taggers")
-    rows = [scores_row(TOP_RUNG.model, STL, [board.measure(TOP_RUNG, corpus, subset="dev") for corpus in corpora])]
+    rows = [
+        scores_row(
+            LARGEST_TAGGER.model, STL, [board.measure(LARGEST_TAGGER, corpus, subset="dev") for corpus in corpora]
+        )
+    ]
     variants = {(record.parameters.model, record.parameters.label): record.parameters for record in tried}
     for run in variants.values():
         system = SystemKey(FINETUNE, run.model, LARGEST)
@@ -380,5 +394,5 @@ def finetuning_choice_table(records: Sequence[TaggingRecord], board: Board) -> T
         cells = [estimate_cell(variant_board.measure(system, column, subset="dev")) for column in (*corpora, corpora)]
         note = f"{system.name}, rate {run.settings.learning_rate:g}, {run.settings.frozen_layers} layers frozen"
         rows.append([TableCell(run.variant, note), *cells])
-    caption = f"Development span F1 in percent at the best epoch, tuning profile, one seed, {WITH_INTERVALS}."
-    return Table(caption, ["", *corpora, "mean"], rows, name="finetuning-choice")
+    caption = f"Development span F1 in percent at the best epoch, {WITH_INTERVALS}."
+    return Table(caption, ["", *corpora, "mean"], rows, name="finetuning-choice", best="column")

@@ -1,10 +1,11 @@
 """The corpora: their counts beside the paper's, and a card for each."""
 
+import math
 from typing import NamedTuple
 
 from aries_lib.corpora.registry import CONLL, CORPORA, TAGGED
 from aries_lib.labels import CONFLICT, INFERENCE, RELATED
-from book._code.markup import Table, TableCell
+from book._code.markup import InlineValues, Table, TableCell, percent
 from book._code.papers import ARIES_CORPORA, JOSHI_CORPORA, aries_table
 
 _TAGGED_LICENCES = {
@@ -33,13 +34,27 @@ def _links_in_the_paper(name: str) -> LinksByLabel:
 
 
 def counts_table() -> Table:
-    rows = []
+    rows: list[list[TableCell]] = []
     for name in ARIES_CORPORA:
-        counts = [CORPORA[name].documents, *_links_here(name), *_links_in_the_paper(name)]
-        rows.append([name, *(f"{count:,}" for count in counts)])
+        ours = [TableCell(f"{count:,}") for count in (CORPORA[name].documents, *_links_here(name))]
+        theirs = [TableCell(f"{count:,}", quoted=True) for count in _links_in_the_paper(name)]
+        rows.append([TableCell(name, CORPORA[name].domain), *ours, *theirs])
     columns = [TableCell(label, whose) for whose in ("here", "ARIES's") for label in (INFERENCE, CONFLICT)]
     caption = "Links as read here, beside ARIES's Table 1. Every copy is checked against these counts when it is read."
     return Table(caption, ["", "documents", *columns], rows, name="corpus-counts")
+
+
+def count_facts() -> InlineValues:
+    """The `conflict_share` of all links, and the corpus whose count of links is `furthest` from the paper's."""
+    here = {name: _links_here(name) for name in ARIES_CORPORA}
+    ratios = {name: sum(links) / sum(_links_in_the_paper(name)) for name, links in here.items()}
+    furthest = max(ratios, key=lambda name: abs(math.log(ratios[name])))
+    return InlineValues(
+        conflict_share=percent(sum(links.conflict for links in here.values()) / sum(map(sum, here.values()))),
+        furthest=furthest,
+        here=f"{sum(here[furthest]):,}",
+        in_the_paper=f"{sum(_links_in_the_paper(furthest)):,}",
+    )
 
 
 def corpus_card(name: str) -> Table:

@@ -2,67 +2,109 @@
 
 import json
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from aries_lib.components.settings import MTL
-from aries_lib.metrics import Evaluation, SpanEvaluation
+from aries_lib.audit.settings import STRUCTURE
+from aries_lib.comparing.systems import Place, System, gather_systems, pair_records
+from aries_lib.experiment import RunParameters
+from aries_lib.metrics import Evaluation, LinkEvaluation, SpanEvaluation
 from aries_lib.metrics.spans import OUTCOMES
-from book._code.board import Board, Measurement, SystemKey
-from book._code.markup import Html, counted
+from aries_lib.names import metric_name, short_name
+from aries_lib.relations.settings import BASELINE, EXTERNAL
+from book._code.board import Board, Measurement, ScoredRun, SystemKey
+from book._code.documents import LINKERS, WHOLE
+from book._code.markup import Html, counted, percent, with_commas
+from book._code.names import label_words, task_name
 from book._code.not_run import required, unless_not_run
-from book._code.relations import baselines, models
+from book._code.results import results_folder
 from book._code.taggers import taggers, training_sizes
 
-_RELATION_METRICS = ("macro_f1", "macro_precision", "macro_recall", "f1_inference", "f1_conflict", "f1_neutral")
-_SPAN_METRICS = ("span_f1", "tag_f1")
+_PAIR_METRICS = ("macro_f1", "macro_precision", "macro_recall", "f1_inference", "f1_conflict", "f1_neutral")
+_SPAN_METRICS = ("span_f1", "sentence_span_f1", "tag_f1")
+_LINK_METRICS = ("link_f1", "labelled_link_f1", "link_precision", "link_recall")
+_SET_NAMES = {"test": "test split", "matched": "matched set", WHOLE: "whole documents"}
+# The profiles that are not built in.
+_PROFILE_FILES = {"german": "book/own/german.yml"}
 JsonObject = dict[str, Any]
 
 
 @unless_not_run
-def explorer(relations_boards: Sequence[Board], components_boards: Sequence[Board]) -> Html:
-    grids = [_relation_grid(board, system) for board in relations_boards for system in models(board) + baselines(board)]
-    grids += [_tagger_grid(board, system) for board in components_boards for system in taggers(board)]
-    required(grids, "any system to explore")
+def explorer(components_boards: Sequence[Board], structures: Board) -> Html:
+    systems = [_pair_system(system) for system in gather_systems(pair_records(results_folder())).values()]
+    systems += [_tagger(board, system) for board in components_boards for system in taggers(board)]
+    systems += [_linker(structures, system) for system in structures.systems(STRUCTURE)]
+    systems = [system for system in systems if any(any(row) for grid in system["sets"] for row in grid["cells"])]
+    required(systems, "any system to explore")
+    metrics = {metric: metric_name(metric) for metric in (*_PAIR_METRICS, *_SPAN_METRICS, *_LINK_METRICS)}
+    content = {"systems": sorted(systems, key=lambda system: system["name"]), "metricNames": metrics}
     # With no "<" in it, nothing in a record can close the script element.
-    data = json.dumps(grids, separators=(",", ":")).replace("<", r"\u003c")
+    data = json.dumps(content, separators=(",", ":")).replace("<", r"\u003c")
     return Html(
         '<div id="explorer"><noscript>The explorer needs JavaScript.</noscript></div>'
         f'<script type="application/json" id="explorer-data">{data}</script>'
     )
 
 
-def _relation_grid(board: Board, system: SystemKey) -> JsonObject:
-    corpora = board.columns(system)
-    cells = [
-        [_cell(board.measure(system, test, train=train), _RELATION_METRICS, _confusion_table) for test in corpora]
-        for train in corpora
-    ]
-    axes = {"rowTitle": "trained on", "rows": corpora, "columns": corpora}
-    return {**_menu_entries(board, system), **axes, "metrics": _RELATION_METRICS, "cells": cells}
+def _menu_entry(identifier: str, task: str, model: str, label: str) -> JsonObject:
+    kind = "" if task == BASELINE else task_name(task)
+    return {"id": identifier, "group": task_name(task), "name": with_commas(model, kind, label_words(label))}
 
 
-def _tagger_grid(board: Board, system: SystemKey) -> JsonObject:
+def _pair_system(system: System) -> JsonObject:
+    model = system.model if system.task == EXTERNAL else short_name(system.model)
+    entry = _menu_entry(system.name, system.task, model, system.label)
+    return {**entry, "metrics": _PAIR_METRICS, "sets": list(_pair_grids(system))}
+
+
+def _pair_grids(system: System) -> Iterator[JsonObject]:
+    """A system that was tested across corpora has a row for each training corpus, and any other has one row."""
+    crosses = any(place.train for place in system.seeds_by_place)
+    for subset in ("test", "matched"):
+        corpora = [corpus for corpus in system.corpora if subset == "test" or system.results(Place(corpus, subset))]
+        rows = {system.trained_on.partition(",")[0]: [Place(corpus, subset) for corpus in corpora]}
+        if crosses and subset == "test":
+            rows = {train: [Place(test, subset, train * (train != test)) for test in corpora] for train in corpora}
+        cells = [
+            [_cell(_measured(system, place), _PAIR_METRICS, _confusions) for place in row] for row in rows.values()
+        ]
+        if corpora:
+            yield _grid(subset, "trained on", list(rows), corpora, cells)
+
+
+def _measured(system: System, place: Place) -> Measurement:
+    seeds = {record.parameters.seed: ScoredRun(record, evaluation) for record, evaluation in system.results(place)}
+    return Measurement(system.name, [seeds])
+
+
+def _tagger(board: Board, system: SystemKey) -> JsonObject:
     sizes = training_sizes(board)
-    cells = []
-    for size in sizes:
-        row = [board.measure(replace(system, size=size), corpus) for corpus in board.corpora]
-        cells.append([_cell(measurement, _SPAN_METRICS, _outcomes_table) for measurement in row])
-    axes = {"rowTitle": "training words", "rows": sizes, "columns": board.corpora}
-    return {**_menu_entries(board, system), **axes, "metrics": _SPAN_METRICS, "cells": cells}
+    rows = [[board.measure(replace(system, size=size), corpus) for corpus in board.corpora] for size in sizes]
+    cells = [[_cell(measurement, _SPAN_METRICS, _outcomes) for measurement in row] for row in rows]
+    entry = _menu_entry(f"{system.name}:{system.task}@{board.label}", system.task, system.name, board.label)
+    return {**entry, "metrics": _SPAN_METRICS, "sets": [_grid("test", "training words", sizes, board.corpora, cells)]}
 
 
-def _menu_entries(board: Board, system: SystemKey) -> JsonObject:
-    return {"task": system.task, "model": f"{system.name} ({board.label} profile)"}
+def _linker(board: Board, system: SystemKey) -> JsonObject:
+    corpora = board.columns(system)
+    rows = [[board.measure(system, corpus, subset=WHOLE, trial=trial) for corpus in corpora] for trial in LINKERS]
+    cells = [[_cell(measurement, _LINK_METRICS, _link_counts) for measurement in row] for row in rows]
+    entry = _menu_entry(f"{system.name}:{system.task}", system.task, system.name, board.label)
+    return {**entry, "metrics": _LINK_METRICS, "sets": [_grid(WHOLE, "system", list(LINKERS.values()), corpora, cells)]}
+
+
+def _grid(subset: str, row_title: str, rows: Sequence[str], columns: Sequence[str], cells: object) -> JsonObject:
+    axes = {"rowTitle": row_title, "rows": rows, "columns": columns}
+    return {"id": subset, "name": _SET_NAMES[subset], **axes, "cells": cells}
 
 
 def _cell(
     measurement: Measurement, metrics: Sequence[str], table_of: Callable[[list[Any]], JsonObject]
 ) -> JsonObject | None:
-    """The script shows None as not run."""
+    """The script shows None as not run. Each score is rounded here, once, as the chapters round it."""
     if not measurement.is_whole:
         return None
     seeds = measurement.evaluations
@@ -70,42 +112,49 @@ def _cell(
     for metric in metrics:
         if metric in seeds[0].scores:
             estimate = measurement.estimate(metric)
-            scores[metric] = [round(100 * value, 1) for value in (estimate.value, estimate.low, estimate.high)]
+            details = [percent(value, 1) for value in (estimate.value, estimate.low, estimate.high)]
+            scores[metric] = [percent(estimate.value) + "*" * measurement.is_collapsed, *details]
     return {
         "scores": scores,
         "seeds": counted(len(seeds), "seed"),
-        "command": _command(measurement),
+        "command": _command(measurement.records[0].parameters),
         "table": table_of(seeds),
     }
 
 
-def _command(measurement: Measurement) -> str:
-    """The one that runs the cell again."""
-    run = measurement.records[0].parameters
-    keys = ["task", "model", "size"] if run.task == MTL else ["task", "model", "size", "train"]
-    words = ["aries", "run", "--profile", run.profile]
-    for key in keys:
-        if key in run.selectors:
-            words += ["--only", f"{key}={run.selectors[key]}"]
+def _command(run: RunParameters) -> str:
+    """The one that runs the cell again. A user's own system has none."""
+    if run.task == EXTERNAL:
+        return ""
+    selectors = run.selectors | {"variant": run.variant or "none"}
+    words = ["aries", "run", "--profile", _PROFILE_FILES.get(run.profile, run.profile)]
+    for key in ("task", "model", "variant", "size", "train" if len(run.trains) == 1 else "left_out"):
+        if selectors.get(key):
+            words += ["--only", f"{key}={selectors[key]}"]
     return shlex.join(words)
 
 
-def _confusion_table(seeds: Sequence[Evaluation]) -> JsonObject:
+def _confusions(seeds: Sequence[Evaluation]) -> JsonObject:
     labels = list(dict.fromkeys(label for evaluation in seeds for label in evaluation.labels))
     counts = np.zeros((len(labels), len(labels)), dtype=int)  # (gold label, predicted label)
     for evaluation in seeds:
         places = [labels.index(label) for label in evaluation.labels]
         counts[np.ix_(places, places)] += evaluation.confusions.sum(0)
     caption = "Pairs by gold label (rows) and predicted label (columns), summed over seeds."
-    if seeds[0].collapsed:
-        caption += " Related against neutral only."
     rows = [[label, *row] for label, row in zip(seeds[0].classes, counts.tolist(), strict=False)]
     return {"caption": caption, "header": ["", *labels], "rows": rows}
 
 
-def _outcomes_table(seeds: Sequence[SpanEvaluation]) -> JsonObject:
+def _outcomes(seeds: Sequence[SpanEvaluation]) -> JsonObject:
     return {
         "caption": "What became of the gold spans, summed over seeds. Spurious spans touch no gold span.",
         "header": ["", "spans"],
         "rows": [[kind, sum(evaluation.errors[kind] for evaluation in seeds)] for kind in OUTCOMES],
     }
+
+
+def _link_counts(seeds: Sequence[LinkEvaluation]) -> JsonObject:
+    totals = np.sum([counts for evaluation in seeds for counts in evaluation.counts], axis=0).tolist()
+    kinds = "right", "right, with the right label", "predicted", "gold"
+    rows = list(map(list, zip(kinds, totals, strict=True)))
+    return {"caption": "Links, summed over seeds.", "header": ["", "links"], "rows": rows}

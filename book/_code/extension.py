@@ -18,7 +18,7 @@ from book._code.unfolding import Statement, called_functions, printing, script_f
 class FindingDirective(SphinxDirective):
     """Sentences about results, with their values in `eval` roles.
 
-    A paragraph in which any value was not run says only that, after its question in bold if it has one.
+    A paragraph in which any value was not run says only that, after its opening in bold if that is a question.
     """
 
     has_content = True
@@ -29,7 +29,9 @@ class FindingDirective(SphinxDirective):
         self.state.nested_parse(self.content, self.content_offset, passage)
         for paragraph in list(passage.findall(nodes.paragraph)):
             if any(value.astext() == NOT_RUN for value in paragraph.findall(nodes.inline)):
-                question = [child for child in paragraph.children if isinstance(child, nodes.strong)]
+                question = [
+                    part for part in paragraph[:1] if isinstance(part, nodes.strong) and part.astext()[-1] == "?"
+                ]
                 paragraph[:] = [*question, nodes.Text(" This was not run in full.")]
         return [passage]
 

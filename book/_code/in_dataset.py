@@ -6,7 +6,7 @@ from book._code.not_run import unless_not_run
 from book._code.papers import IN_DATASET
 from book._code.relations import systems_table
 
-_SUBSET_NAMES = {"test": "test split", "matched": "distance-matched set", "dev": "development pairs"}
+_SUBSET_NAMES = {"test": "test split", "matched": "matched set", "dev": "development set"}
 
 
 @unless_not_run
@@ -20,7 +20,7 @@ def in_dataset_table(board: Board, subset: str = "test", *, paper: bool = False)
         return [*cells, estimate_cell(board.measure(system, subset=subset))]
 
     caption = (
-        f"Macro-F1 in percent on each corpus's own {_SUBSET_NAMES[subset]}, {board.label} profile, with 95% intervals "
-        "from resampling documents. A mean is over the corpora that its row applies to."
+        f"Macro-F1 in percent on each corpus's own {_SUBSET_NAMES[subset]}. The small figures are 95% intervals. "
+        "A mean is over the corpora that its row applies to."
     )
     return systems_table(board, cells_of, caption, f"in-dataset-{subset}", IN_DATASET if paper else None)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -81,8 +82,12 @@ def benchmark_table(systems: Sequence[System]) -> Table:
     within = [[Place(corpus)] for corpus in RANKED_CORPORA]
     matched = [[Place(corpus, "matched")] for corpus in RANKED_CORPORA]
     across = [[Place(test, "test", train) for train in RANKED_CORPORA if train != test] for test in RANKED_CORPORA]
-    entrants = [system for system in systems if any(scores(system, [Place(name)]) for name in BENCHMARK_CORPORA)]
-    means = {system.name: interval(found) for system in entrants if (found := scores(system, *within))}
+    means = {system.name: interval(found) for system in systems if (found := scores(system, *within))}
+    entrants = [
+        system
+        for system in systems
+        if system.name in means or (not system.is_published and _benchmark_corpora(system, benchmark))
+    ]
     entrants.sort(key=lambda system: -means[system.name].value if system.name in means else 1 / len(system.corpora))
     first = required(entrants, "any system on the benchmark's pairs")[0]
 
@@ -94,7 +99,8 @@ def benchmark_table(systems: Sequence[System]) -> Table:
         standing: list[TableCell | str] = ["", NOT_RUN, ""]
         if mean := means.get(system.name):
             rank = 1 + sum(other.value > mean.value for other in means.values())
-            lead = gap_cell(paired_test(scores(system, *within), scores(first, *within))) if system is not first else ""
+            gap = gap_cell(paired_test(scores(system, *within), scores(first, *within)))
+            lead = "" if system is first else replace(gap, competes=False)
             standing = [TableCell(str(rank), competes=False), interval_cell(mean, 1), lead]
         has_one_home = any(place.train for place in system.seeds_by_place)
         by_corpus = [plain(scores(system, [Place(name)]), _gap(system, name)) for name in BENCHMARK_CORPORA]
@@ -116,7 +122,26 @@ def benchmark_table(systems: Sequence[System]) -> Table:
         f"{len(RANKED_CORPORA)} corpora that have running text, and so leave out {COLLAPSED_CORPUS}. Small figures are "
         "95% intervals. A system that lacks one of those corpora has no rank."
     )
-    return Table(caption, header, rows, name="relations", metric="macro-F1 in percent", sortable=True)
+    return Table(caption, header, rows, name="relations", metric="macro-F1 in percent", best="column", sortable=True)
+
+
+def _benchmark_corpora(system: System, benchmark: Mapping[Place, RankedData]) -> list[str]:
+    """Those on whose benchmark test pairs the system was scored."""
+    places = [Place(name) for name in BENCHMARK_CORPORA]
+    return [place.corpus for place in places if place in benchmark and _data_of(system, place) == benchmark[place]]
+
+
+def partial_table(systems: Sequence[System]) -> Table:
+    """The published systems that met the benchmark's test pairs on too few corpora to be ranked."""
+    benchmark = _benchmark_data(systems)
+    rows: list[TableRow] = []
+    for system in sorted(systems, key=lambda system: system.name):
+        corpora = _benchmark_corpora(system, benchmark)
+        if system.is_published and corpora and not set(RANKED_CORPORA) <= set(corpora):
+            scores = [f"{name} {percent(interval(_seeds(system, Place(name))).value, 1)}" for name in corpora]
+            rows.append([_heading(system), system.sees.removeprefix("the "), ", ".join(scores)])
+    caption = "Published systems that met the same test pairs on only a few corpora. Test macro-F1 in percent."
+    return Table(caption, ["system", "sees", "scores"], rows, prose=True, name="few-corpora")
 
 
 def _gap(system: System, corpus: str) -> str:

@@ -13,7 +13,7 @@ from aries_lib.metrics.graph_evaluation import GraphEvaluation
 from aries_lib.names import metric_name, short_name
 from aries_lib.study.records import all_records
 from book._code.markup import Table, TableCell, TableRow, interval_cell, percent, seeds_note, with_commas
-from book._code.names import task_name
+from book._code.names import label_words, task_name
 from book._code.not_run import NOT_RUN
 from book._code.papers import JOSHI_CORPORA
 from book._code.results import users_folder
@@ -89,11 +89,12 @@ def _table(entrants: Mapping[Entrant, Cells], corpora: Sequence[str], metric: st
     rows: list[TableRow] = []
     for entrant in sorted(entrants, key=lambda entrant: -means[entrant].value if entrant in means else 1):
         cells = entrants[entrant]
-        facts = [task_name(entrant.task), entrant.size and f"{entrant.size} words", entrant.label]
+        facts = [task_name(entrant.task), entrant.size and f"{entrant.size} words", label_words(entrant.label)]
         note = with_commas(*facts, seeds_note(map(len, cells.values())), "your run" * entrant.is_own)
         standing: list[TableCell | str] = ["", NOT_RUN]
         if mean := means.get(entrant):
-            standing = [str(1 + sum(other.value > mean.value for other in means.values())), interval_cell(mean, 1)]
+            rank = 1 + sum(other.value > mean.value for other in means.values())
+            standing = [TableCell(str(rank), competes=False), interval_cell(mean, 1)]
         scores = [percent(interval(cells[one], metric).value, 1) if one in cells else NOT_RUN for one in corpora]
         rows.append([TableCell(short_name(entrant.model), note), *standing, *scores])
     documents = {corpus: len(seeds[0].counts) for cells in entrants.values() for corpus, seeds in cells.items()}
@@ -101,4 +102,4 @@ def _table(entrants: Mapping[Entrant, Cells], corpora: Sequence[str], metric: st
         TableCell(corpus, f"{documents[corpus]:,} documents" if corpus in documents else "") for corpus in corpora
     ]
     caption = f"Test {metric_name(metric)} in percent. The mean has its 95% interval under it."
-    return Table(caption, ["system", "rank", "mean", *header], rows, name=name, sortable=True)
+    return Table(caption, ["system", "rank", "mean", *header], rows, name=name, best="column", sortable=True)

@@ -5,7 +5,7 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from html import escape
@@ -14,7 +14,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from aries_lib.figures.colours import BLUE, ORANGE
+from aries_lib.figures.colours import BLUE, COLOURS, ORANGE
+from aries_lib.metrics.intervals import Estimate
 from book._code.markup import Table, captioned, data_address, percent
 from book._code.not_run import NOT_RUN
 
@@ -120,3 +121,25 @@ def draw_dumbbells(axes: Axes, scores: ScorePairs, end_names: tuple[str, str], t
         one_line_name = name.replace("\n", " ")
         sentences.append(f"{one_line_name}: {percent(first)} {end_names[0]}, {percent(second)} {end_names[1]}.")
     return " ".join(sentences)
+
+
+def forest_plot(labels: Sequence[str], series: Mapping[str, Sequence[Estimate]], unit: str) -> tuple[Figure, Axes]:
+    """A row for each label, in which each series has a dot and its interval."""
+    figure = Figure(figsize=(6.8, 1.3 + len(labels) * (0.14 + 0.13 * len(series))), layout="constrained")
+    axes = figure.subplots()
+    for place, (name, estimates) in enumerate(series.items()):
+        offset = 0.6 * (place - (len(series) - 1) / 2) / len(series)
+        heights = [row + offset for row in range(len(labels))]
+        lows = [100 * estimate.low for estimate in estimates]
+        highs = [100 * estimate.high for estimate in estimates]
+        values = [100 * estimate.value for estimate in estimates]
+        axes.hlines(heights, lows, highs, COLOURS[place], linewidth=1.6)
+        axes.scatter(values, heights, 34, COLOURS[place], marker="oDs^"[place % 4], label=name, zorder=3)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(ylim=(len(labels) - 0.5, -0.5), xlabel=unit)
+    axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=2, frameon=False, handletextpad=0.1)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(left=False)
+    axes.grid(axis="x", color="#eee")
+    axes.set_axisbelow(True)
+    return figure, axes

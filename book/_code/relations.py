@@ -1,6 +1,7 @@
 """What the chapters on relations share: their systems, their three kinds of test, and the frame of their tables."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from statistics import mean
 from typing import Literal
 
@@ -10,15 +11,17 @@ from book._code.board import Board, Measurement, SystemKey, joined, with_positio
 from book._code.markup import (
     NOT_APPLICABLE,
     InlineValues,
+    QuotedRow,
+    RowGroup,
     Table,
     TableCell,
     TableEntry,
-    TableRow,
+    TableLine,
     distinct_names,
     percent,
     seeds_note,
-    with_commas,
 )
+from book._code.names import task_name
 from book._code.not_run import NotRunNotice, required
 from book._code.papers import COLLAPSED_CORPUS, aries_row
 from book._code.verdicts import comparison
@@ -28,6 +31,12 @@ MAJORITY = SystemKey(BASELINE, "majority")
 TFIDF = SystemKey(BASELINE, "tfidf")
 DISTANCE = SystemKey(BASELINE, "distance")
 ARCHITECTURES = (pretrained.ENCODER, pretrained.DECODER, pretrained.ENCODER_DECODER)
+_GROUP_TITLES = {
+    BASELINE: "Baselines",
+    "seqcls": "Sequence classification (seqcls): sees the two units",
+    "tokcls": "Token classification (tokcls): sees the document",
+    "seqaln": "Sequence alignment (seqaln): sees the two units",
+}
 
 KindOfTest = Literal["in-dataset", "matched", "cross-dataset"]
 
@@ -78,28 +87,34 @@ def compare(
     corpora = [corpus for corpus in board.columns(first) if corpus in board.columns(second)]
     if kind != "in-dataset":
         corpora = with_positions(corpora)
-    names = [first.name, second.name]
-    if first.name == second.name:
-        names = [f"{system.name} in {system.task}" for system in (first, second)]
-    return comparison(measure_in(board, first, kind, corpora), measure_in(board, second, kind, corpora), *names)
+    return comparison(measure_in(board, first, kind, corpora), measure_in(board, second, kind, corpora))
+
+
+def within_against_across(board: Board, system: SystemKey) -> InlineValues | NotRunNotice:
+    return comparison(board.measure(system), measure_in(board, system, "cross-dataset"))
 
 
 def system_heading(board: Board, system: SystemKey) -> TableCell:
     if system.task == BASELINE:
-        return TableCell(system.name, BASELINE)
+        return TableCell(system.name)
     names = distinct_names(other.model for other in board.systems(system.task))
     name = system.name if system.task == EXTERNAL else names[system.model]
-    return TableCell(name, with_commas(system.task, seeds_note(board.seed_counts(system))))
+    return TableCell(name, seeds_note(board.seed_counts(system)))
 
 
-def paper_heading(system: SystemKey, papers_model: str) -> TableCell:
-    return TableCell("ARIES's figures", f"{system.task}, {papers_model}")
+def by_set_up(systems: Iterable[SystemKey]) -> Iterator[tuple[RowGroup, list[SystemKey]]]:
+    """The groups of a table's rows."""
+    for task, members in groupby(systems, key=lambda system: system.task):
+        yield RowGroup(_GROUP_TITLES.get(task) or task_name(task).capitalize()), list(members)
 
 
-def paper_cell(scores: Mapping[str, float], corpus: str) -> str:
-    if corpus not in scores:
-        return NOT_APPLICABLE
-    return f"{percent(scores[corpus])}*" if corpus == COLLAPSED_CORPUS else percent(scores[corpus])
+def _papers_row(board: Board, system: SystemKey, setting: str) -> QuotedRow:
+    papers_model, scores = aries_row(system.task, board.architectures[system], setting)
+    cells = [
+        percent(scores[corpus]) + "*" * (corpus == COLLAPSED_CORPUS) if corpus in scores else NOT_APPLICABLE
+        for corpus in board.corpora
+    ]
+    return QuotedRow([TableCell(papers_model, "ARIES's figures"), *cells, percent(mean(scores.values()))])
 
 
 def systems_table(
@@ -109,12 +124,11 @@ def systems_table(
     name: str,
     paper_setting: str | None = None,
 ) -> Table:
-    """A row for each system, with a cell for each corpus and a mean. Under each model, ARIES's row in that setting."""
-    rows: list[TableRow] = []
-    for system in required([*baselines(board), *models(board)], f"the {board.label} profile"):
-        rows.append([system_heading(board, system), *cells_of(system)])
-        if paper_setting and system.task != BASELINE:
-            papers_model, scores = aries_row(system.task, board.architectures[system], paper_setting)
-            cells = [paper_cell(scores, corpus) for corpus in board.corpora]
-            rows.append([paper_heading(system, papers_model), *cells, percent(mean(scores.values()))])
-    return Table(caption, ["", *distinct_names(board.corpora).values(), "mean"], rows, name=name)
+    """A row for each system, with a cell for each corpus and a mean. ARIES's rows in that setting end each group."""
+    rows: list[TableLine] = []
+    for group, systems in by_set_up(required([*baselines(board), *models(board)], f"the {board.label} profile")):
+        rows += [group, *([system_heading(board, system), *cells_of(system)] for system in systems)]
+        if paper_setting and systems[0].task != BASELINE:
+            by_architecture = {board.architectures[system]: system for system in systems}
+            rows += [_papers_row(board, system, paper_setting) for system in by_architecture.values()]
+    return Table(caption, ["", *distinct_names(board.corpora).values(), "mean"], rows, name=name, best="column")

@@ -12,6 +12,7 @@ from aries_lib.components.study import ComponentStudy
 from aries_lib.corpora.registry import CONLL
 from aries_lib.experiment import RunParameters
 from aries_lib.experiment.folders import published_folder, runs_folder
+from aries_lib.prompting.study import PromptingStudy
 from aries_lib.relations.study import RelationStudy
 from aries_lib.studies import STUDIES
 from aries_lib.study.profiles import load_profile
@@ -55,9 +56,16 @@ def relations_board(profile: str = BOOK_PROFILE) -> Board:
     return _board(RelationStudy.name, profile, ARIES_CORPORA)
 
 
-def planned_relations_board(profile: str) -> Board:
-    """With a row for each of the profile's systems, so that one without a record shows as not run."""
-    return _planned_board(RelationStudy.name, profile, ARIES_CORPORA)
+def prompting_board(variant: str = "") -> Board:
+    return _board(PromptingStudy.name, f"{BOOK_PROFILE}+{variant}" if variant else BOOK_PROFILE, ARIES_CORPORA)
+
+
+def prompt_tuning_boards() -> list[Board]:
+    """One for each prompt that was tried."""
+    labels = {
+        run.label for record in book_records(PromptingStudy.name) if (run := record.parameters).profile == "tuning"
+    }
+    return [_board(PromptingStudy.name, label, ARIES_CORPORA) for label in sorted(labels)]
 
 
 def sentence_trained_board() -> Board:
@@ -74,7 +82,7 @@ def audit_board() -> Board:
 
 
 def structure_board() -> Board:
-    """The audit's runs on whole documents."""
+    """The runs on whole documents."""
     return _planned_board(AuditStudy.name, BOOK_PROFILE, ARIES_CORPORA)
 
 

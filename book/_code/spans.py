@@ -3,29 +3,37 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import combinations
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL
-from aries_lib.figures.plots import COLOURS, GREY
+from aries_lib.components.settings import NUDGE, STL
+from aries_lib.figures.colours import COLOURS, GREY, colour_of
 from aries_lib.io.reading import read_json
 from aries_lib.metrics import score_spans
+from aries_lib.metrics.intervals import metric_difference
 from aries_lib.metrics.spans import Span, find_spans, span_tags
 from book._code.board import Board, Measurement, SystemKey
+from book._code.examples import QUOTES
 from book._code.markup import Html, InlineValues, Table, TableCell, TableEntry, TableRow, captioned, percent
+from book._code.names import task_name
 from book._code.not_run import required, unless_not_run
 from book._code.plots import MARKERS, Plot
-from book._code.taggers import LARGEST, METRIC_NAMES, best_by_corpus, taggers, training_sizes
-from book._code.verdicts import leaves_out_zero
+from book._code.taggers import (
+    LARGEST,
+    LARGEST_TAGGER,
+    METRIC_NAMES,
+    best_by_corpus,
+    best_overall,
+    taggers,
+    training_sizes,
+)
+from book._code.verdicts import Verdict, leaves_out_zero, seed_spread
 
 # See it
 
-QUOTE_FILE = Path(__file__).with_name("quote.json")
-# study.css has this many tints for the types of span.
-_TINTS = 4
+REVIEWS_FILE = QUOTES / "reviews.json"
 
 
 def words_and_tags(marked_text: str) -> tuple[list[str], list[str]]:
@@ -50,12 +58,11 @@ def spans_picture(
     by_sentence: bool = False,
 ) -> Html:
     """A row for the gold spans, and one for each system with its scores. A span's type is written on it."""
-    types = list(dict.fromkeys(span.type for tags in (gold, *systems.values()) for span in find_spans(tags)))
 
     def highlighted(tags: Sequence[str]) -> str:
         shown = list(map(escape, words))
         for start, end, span_type in find_spans(tags):
-            opening = f'<mark class="type-{types.index(span_type) % _TINTS}"><b>{escape(span_type)}</b>'
+            opening = f'<mark style="--tint: {colour_of(span_type)}"><b>{escape(span_type)}</b>'
             shown[start] = f"{opening} {shown[start]}"
             shown[end - 1] += "</mark>"
         return " ".join(shown)
@@ -76,20 +83,17 @@ def marked_picture(gold: str, systems: Mapping[str, str], caption: str, by_sente
 
 
 @unless_not_run
-def quoted_picture(board: Board) -> Html:
-    """The one quoted passage, under the spans that the records hold for it."""
-    quote = read_json(QUOTE_FILE)
-    words, gold = words_and_tags(quote["text"])
-    start = quote["start"]
-    tags_by_rung = {}
-    for result in tagger_results(board):
-        evaluation = result.measurement.evaluations[0]
-        if (result.system.task, result.system.size, evaluation.words) == (STL, LARGEST, quote["words"]):
-            inside = [span for span in evaluation.spans() if start <= span.start < start + len(words)]
-            shifted = [Span(span.start - start, span.end - start, span.type) for span in inside]
-            tags_by_rung[result.system.model] = span_tags(shifted, len(words))
-    required(tags_by_rung, f"a single-task tagger, on {quote['corpus']}")
-    return spans_picture(words, gold, tags_by_rung, quote["credit"])
+def review_picture(board: Board, excerpt: str, caption: str) -> Html:
+    """A quoted passage, under the spans that the record of the single-task tagger's first seed holds for it."""
+    reviews = read_json(REVIEWS_FILE)
+    words, gold = words_and_tags(reviews["excerpts"][excerpt]["text"])
+    start = reviews["excerpts"][excerpt]["start"]
+    evaluation = board.measure(LARGEST_TAGGER, reviews["corpus"]).evaluations[0]
+    required(evaluation.words == reviews["words"], f"{LARGEST_TAGGER}, on the quoted reviews")
+    inside = [span for span in evaluation.spans() if start <= span.start < start + len(words)]
+    shifted = [Span(span.start - start, min(span.end - start, len(words)), span.type) for span in inside]
+    tags = {"our tagger": span_tags(shifted, len(words))}
+    return spans_picture(words, gold, tags, f"{caption} The scores are of this passage alone. {reviews['credit']}")
 
 
 # Nudge the boundaries
@@ -113,8 +117,8 @@ def nudging_plot(board: Board) -> Plot:
             axes.fill_between(scale * scores.index, scores["min"], scores["max"], color=colour, alpha=0.2, linewidth=0)
             axes.plot(scale * scores.index, scores["mean"], color=colour, marker=marker, markersize=4, label=name)
         axes.spines[["top", "right"]].set_visible(False)
-    left.set(xlabel="spans that end one word off (%)", ylabel="score (%)", ylim=(-3, 103))
-    right.set(xlabel="words by which every span is off")
+    left.set(xlabel="spans that end\none word off (%)", ylabel="score (%)", ylim=(-3, 103))
+    right.set(xlabel="words by which\nevery span is off")
     figure.legend(*left.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
 
     all_one_word_off = by_words[by_words["words"] == 1].mean()
@@ -154,7 +158,7 @@ def tagger_results(board: Board, corpora: Sequence[str] | None = None) -> list[T
 @unless_not_run
 def both_scores_plot(board: Board) -> Plot:
     results = tagger_results(board)
-    figure = Figure(figsize=(6.2, 4.6), layout="constrained")
+    figure = Figure(figsize=(5, 5.2), layout="constrained")
     axes = figure.subplots()
     for corpus, colour, marker in zip(board.corpora, COLOURS, MARKERS, strict=False):
         span_scores = [100 * result.span_f1 for result in results if result.corpus == corpus]
@@ -164,11 +168,22 @@ def both_scores_plot(board: Board) -> Plot:
     axes.text(3, 76, "tag F1 is higher", color="#444")
     axes.text(77, 3, "span F1 is higher", color="#444", ha="right")
     axes.set(xlim=(0, 80), ylim=(0, 80), xlabel="span F1 (%)", ylabel="tag F1 (%)", aspect="equal")
-    figure.legend(loc="outside right center", frameon=False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     above = sum(result.tag_f1 > result.span_f1 for result in results)
     alt = f"Tag F1 against span F1. Of {len(results)} points, {above} lie above the diagonal, where tag F1 is higher."
-    tasks = ", ".join(task for task in (STL, MTL, FINETUNE) if any(result.system.task == task for result in results))
-    return Plot(figure, alt, f"Both scores of the same test predictions: each corpus, size and model of {tasks}.")
+    return Plot(
+        figure, alt, "Both scores of the same test predictions. Each point is one tagger, at one training size."
+    )
+
+
+@unless_not_run
+def both_scores(board: Board) -> InlineValues:
+    """The best single-task taggers' means `by_spans` and `by_tags`, with the `noise` of the gap between them."""
+    best = best_overall(board, STL)
+    verdict = Verdict(
+        metric_difference(best.evaluations, "tag_f1", "span_f1"), seed_spread([board.measure(LARGEST_TAGGER)])
+    )
+    return verdict.inline(by_spans=percent(best.mean("span_f1")), by_tags=percent(best.mean("tag_f1")))
 
 
 # Where they rank systems differently
@@ -212,9 +227,9 @@ def reversal_counts(board: Board, corpora: Sequence[str] | None = None) -> Inlin
 def rankings_table(board: Board) -> Table:
     header: TableRow = [
         "",
-        TableCell("contests", "two systems, one size"),
+        TableCell("comparisons", "of two taggers"),
         TableCell("reversed", "the scores disagree"),
-        TableCell("clearly", "both beyond noise"),
+        TableCell("clearly", "by both intervals"),
         TableCell("first by span F1", f"at {LARGEST}"),
         TableCell("first by tag F1", f"at {LARGEST}"),
     ]
@@ -249,8 +264,8 @@ def sharpest_reversal(board: Board) -> InlineValues:
         kind="sharpest reversal" if sharpest.reversal > 0 else "nearest thing to a reversal",
         corpus=leader.corpus,
         size=leader.system.size,
-        leader=f"{leader.system.task} with {leader.system.name}",
-        rival=f"{rival.system.task} with {rival.system.name}",
+        leader=f"the {task_name(leader.system.task)} with {leader.system.name}",
+        rival=f"the {task_name(rival.system.task)} with {rival.system.name}",
         by_spans=f"{percent(leader.span_f1)} to {percent(rival.span_f1)}",
         by_tags=f"{percent(leader.tag_f1)} to {percent(rival.tag_f1)}",
         outcome="loses" if sharpest.reversal > 0 else "does not lose",
@@ -269,7 +284,9 @@ def span_higher_table(board: Board) -> Table:
         TableCell("rarest type", "its span F1"),
     ]
     rows = [[corpus, *_type_cells(board, corpus, best)] for corpus, best in best_by_corpus(board, STL).items()]
-    caption = f"The types' scores are in percent, from the first seed of each corpus's best stl at {LARGEST}."
+    caption = (
+        f"The types' scores are in percent, from the first seed of each corpus's best single-task tagger at {LARGEST}."
+    )
     return Table(caption, header, rows, prose=True, name="span-f1-higher")
 
 

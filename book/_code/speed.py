@@ -32,7 +32,7 @@ def speed_table(found: SpeedRecord | None) -> Table:
         f"bfloat16 in hardware: {machine['bfloat16']}. torch {versions['torch']}, transformers "
         f"{versions['transformers']}. The ratio sets the better column of each row against the other's better one."
     )
-    return Table(caption, header, rows)
+    return Table(caption, header, rows, name="training", metric="training pairs a second")
 
 
 def _rate(pairs_per_second: float) -> str:
@@ -86,20 +86,8 @@ def tuning_table(records: Sequence[Record], system: SystemKey) -> Table:
             f"rate {settings.learning_rate:g}, {settings.epochs} epochs, weight power {settings.class_weight_power:g}"
         )
         rows.append([TableCell(variant, note), *_development_cells(board, system, corpora)])
-    caption = f"Development macro-F1 in percent at the best epoch: {system}, tuning profile."
-    return Table(caption, ["variant", *corpora, "mean"], rows)
-
-
-@unless_not_run
-def against_published_table(boards: Mapping[str, Board], system: SystemKey, variant: str) -> Table:
-    """For a variant that differs from the published runs in one setting. `boards` has those under "published"."""
-    tried = required(boards.get(variant), f"{system}, in the tuning profile")
-    published = boards["published"]
-    rows: list[TableRow] = [
-        [TableCell("published", f"{published.label} profile"), *_development_cells(published, system, tried.corpora)],
-        [TableCell(variant, "tuning profile"), *_development_cells(tried, system, tried.corpora)],
-    ]
-    return Table(f"Development macro-F1 in percent at the best epoch: {system}.", ["", *tried.corpora, "mean"], rows)
+    caption = f"Development macro-F1 in percent at the best epoch, of {system}."
+    return Table(caption, ["variant", *corpora, "mean"], rows, name=f"tuning-{system.name}", best="column")
 
 
 def _development_cells(board: Board, system: SystemKey, corpora: Sequence[str]) -> TableRow:

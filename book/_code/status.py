@@ -8,28 +8,36 @@ from aries_lib.relations.settings import BASELINE
 from aries_lib.studies import STUDIES
 from aries_lib.study.profiles import load_profile
 from book._code.board import SystemKey
-from book._code.markup import Table, TableCell, TableRow
-from book._code.not_run import NOT_RUN, required, unless_not_run
+from book._code.markup import RowGroup, Table, TableCell, TableLine, TableRow, TextBlock, counted
+from book._code.not_run import required, unless_not_run
 
 _COST_HEADER = ["minutes", "GB", "hardware"]
 _COST_NOTE = "Minutes are summed over runs, which may have shared the machine. GB is the largest peak of one run."
 
 
-def status_tables(records: Sequence[BaseRecord], profile_name: str) -> Iterator[Table]:
-    """One for each study that the profile has a part for."""
+def profile_status(records: Sequence[BaseRecord], profile_name: str) -> Iterator[Table | TextBlock]:
+    """A table of the profile's systems that have records, and a sentence that names the others."""
     profile = load_profile(profile_name)
     by_slot = {record.parameters.slot: record for record in records}
+    rows: list[TableLine] = []
+    missing = []
     for study in profile.parts:
+        rows.append(RowGroup(study.capitalize()))
         planned_slots = defaultdict(list)
         for run in STUDIES[study].grid(profile):
             planned_slots[_system_cell(run.parameters)].append(run.parameters.slot)
-        rows: list[TableRow] = []
         for system, slots in planned_slots.items():
-            done = [by_slot[slot] for slot in slots if slot in by_slot]
-            share = f"{len(done)} of {len(slots)}"
-            rows.append([system, TableCell(share) if done else TableCell(NOT_RUN, share), *_cost_cells(done)])
-        caption = f"{study.capitalize()}, {profile_name} profile. {_COST_NOTE}"
-        yield Table(caption, ["system", "runs", *_COST_HEADER], rows, prose=True, name=f"status-{study}-{profile_name}")
+            if done := [by_slot[slot] for slot in slots if slot in by_slot]:
+                rows.append([system, f"{len(done)} of {len(slots)}", *_cost_cells(done)])
+            else:
+                name = f"{system.text} with {system.note}" if system.note else system.text
+                missing.append(f"{name} ({counted(len(slots), 'run')})")
+    caption = f"The runs of the {profile_name} profile. {_COST_NOTE}"
+    table = Table(caption, ["system", "runs", *_COST_HEADER], rows, prose=True, name=f"status-{profile_name}")
+    if table.rows:
+        yield table
+    if missing:
+        yield TextBlock(f"Not run: {'; '.join(missing)}.")
 
 
 def runs_table(records: Sequence[BaseRecord]) -> Table:
@@ -48,8 +56,6 @@ def _system_cell(run: RunParameters) -> TableCell:
 
 
 def _cost_cells(records: Sequence[BaseRecord]) -> list[str]:
-    if not records:
-        return ["" for _ in _COST_HEADER]
     minutes = sum(record.seconds for record in records) / 60
     peak_memory = max(float(record.hardware["peak_memory_gb"] or 0) for record in records)
     return [f"{minutes:.0f}", f"{peak_memory:.1f}", "; ".join(sorted(set(map(_machine, records))))]

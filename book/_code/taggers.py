@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from statistics import mean
 
 from aries_lib.components.settings import FINETUNE, MTL, NUDGE, STL
 from aries_lib.corpora.registry import FULL, SIZES
 from book._code.board import Board, Measurement, SystemKey, joined
 from book._code.markup import (
+    QuotedRow,
+    RowGroup,
     Table,
     TableCell,
+    TableLine,
     TableRow,
     distinct_names,
     estimate_cell,
@@ -17,21 +21,22 @@ from book._code.markup import (
     seeds_note,
     with_commas,
 )
+from book._code.names import task_name
 from book._code.papers import joshi_scores
 
 LARGEST = "21k"
-# The ladder that the cpu profile climbs, and the paper's two upper rungs, which need ELMo's weights.
-LADDER = ("chars", "chars+glove", "chars+glove+bert")
-ELMO_RUNGS = ("chars+glove+elmo", "chars+glove+elmo+bert")
-TOP_RUNG = SystemKey(STL, LADDER[-1], LARGEST)
+# The cpu profile's embedding stacks, and the paper's two largest, which need ELMo's weights.
+STACKS = ("chars", "chars+glove", "chars+glove+bert")
+ELMO_STACKS = ("chars+glove+elmo", "chars+glove+elmo+bert")
+LARGEST_TAGGER = SystemKey(STL, STACKS[-1], LARGEST)
 
 BY_SENTENCE = "sentence_span_f1"
 METRIC_NAMES = {"span_f1": "span F1", "tag_f1": "tag F1"}
-WITH_INTERVALS = "with 95% intervals from resampling documents"
+WITH_INTERVALS = "with 95% intervals"
 
 
 def taggers(board: Board, size: str = LARGEST, task: str | None = None) -> list[SystemKey]:
-    """Each tagger that was run at any size, as it is at this one: stl, mtl and finetune, each from the lowest rung."""
+    """Each tagger that was run at any size, as it is at this one: stl, mtl and finetune, each from the smallest stack."""
     systems = {replace(system, size=size) for system in board.systems(task) if system.task != NUDGE}
     return sorted(
         systems, key=lambda system: (system.task == FINETUNE, system.task != STL, len(system.model), system.model)
@@ -74,31 +79,33 @@ def taggers_table(board: Board, systems: Sequence[SystemKey], subset: str = "tes
     """The systems have one training size."""
     size = systems[0].size
     names = distinct_names(system.model for system in systems)
-    rows = []
-    for system in systems:
-        columns = [board.measure(system, corpus, subset=subset) for corpus in board.corpora]
-        rows.append(scores_row(names[system.model], system.task, columns))
-    caption = (
-        f"Span F1 in percent on the {subset} split, training size {size}, {board.label} profile, {WITH_INTERVALS}."
-    )
-    return Table(caption, ["", *distinct_names(board.corpora).values(), "mean"], rows, name=f"taggers-{size}")
+    rows: list[TableLine] = []
+    for task, members in groupby(systems, key=lambda system: system.task):
+        rows.append(RowGroup(f"{task_name(task).capitalize()} ({task})"))
+        for system in members:
+            columns = [board.measure(system, corpus, subset=subset) for corpus in board.corpora]
+            rows.append(scores_row(names[system.model], "", columns))
+    caption = f"Span F1 in percent on the {subset} split, from {size} training words, {WITH_INTERVALS}."
+    header = ["", *distinct_names(board.corpora).values(), "mean"]
+    return Table(caption, header, rows, name=f"taggers-{size}", best="column")
 
 
-def papers_row(metric: str, task: str, corpora: Sequence[str]) -> TableRow:
+def papers_row(metric: str, task: str, corpora: Sequence[str]) -> QuotedRow:
     """A row of Joshi et al.'s Table 1, with its mean."""
     whose = {"span_f1": "Joshi et al.'s figures", "tag_f1": "Schulz et al.'s figures"}[metric]
     scores = joshi_scores(metric, task)
-    return [TableCell(whose, task), *(percent(scores[corpus]) for corpus in corpora), percent(mean(scores.values()))]
+    return QuotedRow([whose, *(percent(scores[corpus]) for corpus in corpora), percent(mean(scores.values()))])
 
 
 def best_taggers_table(board: Board, metric: str) -> Table:
     """The counterpart of one half of Joshi et al.'s Table 1."""
-    rows = []
+    rows: list[TableLine] = []
     for task in (STL, MTL):
-        rows.append(scores_row(task, "best rung", list(best_by_corpus(board, task).values()), metric))
+        rows.append(RowGroup(f"{task_name(task).capitalize()} ({task})"))
+        rows.append(scores_row("ours", "", list(best_by_corpus(board, task).values()), metric))
         rows.append(papers_row(metric, task, board.corpora))
     caption = (
-        f"Test {METRIC_NAMES[metric]} in percent at {LARGEST} training words, {board.label} profile, {WITH_INTERVALS}. "
-        "Each corpus's rung is the one with the best development span F1, of those that were run."
+        f"Test {METRIC_NAMES[metric]} in percent from {LARGEST} training words, {WITH_INTERVALS}. "
+        "Each corpus has the embedding stack with the best development span F1."
     )
-    return Table(caption, ["", *board.corpora, "mean"], rows, name=f"best-taggers-{metric}")
+    return Table(caption, ["", *board.corpora, "mean"], rows, name=f"best-taggers-{metric}", best="column")

@@ -12,12 +12,13 @@ from aries_lib.relations.views import PLAIN, POSITION_ONLY, TEXT_ONLY
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
 from book._code.board import Board, SystemKey, joined, with_positions
 from book._code.markup import (
-    COLLAPSED_NOTE,
     NOT_APPLICABLE,
     InlineValues,
+    RowGroup,
     Table,
     TableCell,
     TableEntry,
+    TableLine,
     TableRow,
     estimate_cell,
     mean_cell,
@@ -28,8 +29,8 @@ from book._code.plots import Plot, draw_dumbbells
 from book._code.verdicts import comparison, difference_cell
 
 VIEWS = {PLAIN: "text and context", TEXT_ONLY: "text only", POSITION_ONLY: "position only"}
-_TASK_TITLES = {POOLED: "Pooled", LEFT_OUT: "Left out"}
-_FOLDS_HEADING = TableCell("left out", "mean over the folds")
+_TASK_TITLES = {POOLED: "The pooled system", LEFT_OUT: "The left-out system"}
+_FOLDS_HEADING = TableCell("left out", "mean over its eight runs")
 
 
 def _system_pairs(board: Board) -> list[tuple[SystemKey, SystemKey]]:
@@ -45,18 +46,19 @@ def main_pair(board: Board) -> tuple[SystemKey, SystemKey]:
 
 
 def transfer_table(board: Board, task: str, subset: str, relations: Board, references: Sequence[SystemKey]) -> Table:
-    """Each view of each model, over the `references`, which are systems of the `relations` board."""
-    rows = [_view_row(board, system, view, subset) for system in board.systems(task) for view in (PLAIN, TEXT_ONLY)]
-    main_system = board.main_system(task)
-    rows.append(_view_row(board, main_system, POSITION_ONLY, subset))
-    rows += [_reference_row(relations, system, task, subset) for system in references]
-    sets = "whole test splits" if subset == "test" else "distance-matched sets"
-    caption = f"{_TASK_TITLES[task]}: macro-F1 in percent on the {sets}, with 95% intervals."
+    """Each view of the main system, over the `references`, which are systems of the `relations` board."""
+    system = board.main_system(task)
+    rows: list[TableLine] = [RowGroup(f"{_TASK_TITLES[task]}, with {system.name}")]
+    rows += [_view_row(board, system, view, subset) for view in VIEWS]
+    rows.append(RowGroup("Trained on that corpus alone" if task == POOLED else "Trained on one other corpus"))
+    rows += [_reference_row(relations, reference, task, subset) for reference in references]
+    caption = f"Macro-F1 in percent on the {'test splits' if subset == 'test' else 'matched sets'}, with 95% intervals."
     if subset == "test":
-        caption += f" {COLLAPSED_NOTE} amp has no context, so its two rows are one system."
+        caption += " amp has no documents, so its first two rows are one system."
     if task == LEFT_OUT and references:
-        caption += " A row from one other corpus is a mean over those corpora but amp, on samples of the test pairs."
-    return Table(caption, ["", *board.columns(main_system, subset), "mean"], rows, name=f"{task}-{subset}")
+        caption += " The last group has means over the other corpora but amp, on samples of the test pairs."
+    header = ["", *board.columns(system, subset), "mean"]
+    return Table(caption, header, rows, name=f"{task}-{subset}", best="column")
 
 
 def _view_row(board: Board, system: SystemKey, view: str, subset: str) -> TableRow:
@@ -70,7 +72,7 @@ def _view_row(board: Board, system: SystemKey, view: str, subset: str) -> TableR
     ]
     overall = board.measure(system, readable, subset=subset, trial=view)
     overall_cell = estimate_cell(overall) if readable == columns else replace(mean_cell(overall), note="no amp")
-    return [TableCell(VIEWS[view], "" if view == POSITION_ONLY else system.name), *cells, overall_cell]
+    return [VIEWS[view], *cells, overall_cell]
 
 
 def _reference_row(relations: Board, system: SystemKey, task: str, subset: str) -> TableRow:
@@ -80,26 +82,23 @@ def _reference_row(relations: Board, system: SystemKey, task: str, subset: str) 
         # amp's models are left out of a mean, as they are scored on two classes.
         trains = [test] if task == POOLED else [train for train in with_positions(relations.corpora) if train != test]
         columns.append(joined(relations.measure(system, test, subset=subset, train=train) for train in trains))
-    note = "trained on each corpus" if task == POOLED else "from one other corpus"
-    return [TableCell(system.name, note), *map(mean_cell, columns), percent(mean(column.mean() for column in columns))]
+    return [system.name, *map(mean_cell, columns), percent(mean(column.mean() for column in columns))]
 
 
-def compare_views(
+def compare_inputs(
     board: Board, task: str, first: str, second: str, subset: str = "test"
 ) -> InlineValues | NotRunNotice:
     system, corpora = board.main_system(task), with_positions(board.corpora)
     return comparison(
         board.measure(system, corpora, subset=subset, trial=first),
         board.measure(system, corpora, subset=subset, trial=second),
-        f"“{VIEWS[first]}”",
-        f"“{VIEWS[second]}”",
     )
 
 
-def views_plot(board: Board) -> Plot:
+def inputs_plot(board: Board) -> Plot:
     figure = Figure(figsize=(6.4, 4.6), layout="constrained")
     corpora = with_positions(board.corpora)
-    end_names = "neutral pairs at random", "matched for distance"
+    end_names = "test split", "matched set"
     alt = "Two dot plots."
     for axes, (task, title) in zip(figure.subplots(2), _TASK_TITLES.items(), strict=True):
         system = board.main_system(task)
@@ -110,23 +109,32 @@ def views_plot(board: Board) -> Plot:
             )
             for view, words in VIEWS.items()
         }
-        in_words = draw_dumbbells(axes, scores, end_names, f"{title}, with {system.name}", "mean macro-F1 (%)")
+        in_words = draw_dumbbells(axes, scores, end_names, title, "mean macro-F1 (%)")
         alt += f" {title}. {in_words}"
     caption = "Test scores over the corpora that have positions. A long bar is a score that rests on distance."
     return Plot(figure, alt, caption)
 
 
 def kin_table(board: Board, no_kin: Board) -> Table:
+    system = board.main_system(LEFT_OUT)
     rows: list[TableRow] = []
-    for system in no_kin.systems(LEFT_OUT):
-        for view in (PLAIN, TEXT_ONLY):
-            with_kin = board.measure(system, no_kin.corpora, trial=view)
-            without_kin = no_kin.measure(system, trial=view)
-            cells = [estimate_cell(with_kin), estimate_cell(without_kin), difference_cell(with_kin, without_kin)]
-            rows.append([TableCell(VIEWS[view], system.name), *cells])
-    header: TableRow = ["", TableCell("one left out", "the other trains"), "both left out", "what kin is worth"]
+    for view in (PLAIN, TEXT_ONLY):
+        with_kin, without_kin = board.measure(system, no_kin.corpora, trial=view), no_kin.measure(system, trial=view)
+        cells = [estimate_cell(with_kin), estimate_cell(without_kin), difference_cell(with_kin, without_kin)]
+        rows.append([VIEWS[view], *cells])
+    header: TableRow = ["", TableCell("one left out", "the other trains"), "both left out", "difference"]
     caption = f"Mean test macro-F1 on {' and '.join(no_kin.corpora)}, in percent, with 95% intervals."
-    return Table(caption, header, rows, name="kin")
+    return Table(caption, header, rows, name="both-debates")
+
+
+def kin_effect(board: Board, no_kin: Board) -> InlineValues | NotRunNotice:
+    """On the debates: with the other debate corpus in training, against without it."""
+    system = board.main_system(LEFT_OUT)
+    return comparison(board.measure(system, no_kin.corpora), no_kin.measure(system))
+
+
+def pooled_against_left_out(board: Board) -> InlineValues | NotRunNotice:
+    return comparison(*map(board.measure, main_pair(board)))
 
 
 def _trials(board: Board, system: SystemKey, view: str) -> list[Trial]:
@@ -138,8 +146,9 @@ def _trials(board: Board, system: SystemKey, view: str) -> list[Trial]:
 @unless_not_run
 def candidates_table(board: Board) -> Table:
     pooled_system, left_out_system = main_pair(board)
-    rows: list[TableRow] = []
+    rows: list[TableLine] = []
     for view in (TEXT_ONLY, PLAIN):
+        rows.append(RowGroup(VIEWS[view].capitalize()))
         pooled = _trials(board, pooled_system, view)[0]
         folds = _trials(board, left_out_system, view)
         wins = Counter(fold.chosen["head"] for fold in folds)
@@ -148,12 +157,12 @@ def candidates_table(board: Board) -> Table:
             folds_note = f"chosen in {wins[head]} of {len(folds)}" if wins[head] else ""
             pooled_cell = TableCell(percent(score, 1), pooled_note)
             folds_cell = TableCell(percent(mean(fold.tried[head] for fold in folds), 1), folds_note)
-            rows.append([TableCell(head, VIEWS[view]), pooled_cell, folds_cell])
+            rows.append([head, pooled_cell, folds_cell])
     caption = (
         f"Development macro-F1 in percent of each candidate head, with {pooled_system.name}. The thresholds were "
         "chosen on the same pairs, so these figures are a little high. The text-and-context rows leave out amp."
     )
-    return Table(caption, ["", "pooled", _FOLDS_HEADING], rows, name="candidates")
+    return Table(caption, ["", "pooled", _FOLDS_HEADING], rows, name="candidates", best="group")
 
 
 def development_score(board: Board, system: SystemKey, view: str = PLAIN) -> float:
@@ -172,7 +181,7 @@ def models_table(board: Board) -> Table:
         for view in (PLAIN, TEXT_ONLY):
             cells = [_development_cell(board, system, view) for system in pair]
             rows.append([TableCell(VIEWS[view], pair[0].name), *cells])
-    caption = "Development macro-F1 in percent of the chosen head, by inference model."
+    caption = "Development macro-F1 in percent of the chosen head, by NLI model."
     return Table(caption, ["", "pooled", _FOLDS_HEADING], rows, name="inference-models")
 
 
@@ -187,4 +196,4 @@ def unseen_table(unseen: Board) -> Table:
     caption = (
         f"Macro-F1 in percent on {unseen.corpora[0]}, of the pooled system with {system.name}, with 95% intervals."
     )
-    return Table(caption, ["", "test split", "distance-matched"], rows, name="unseen")
+    return Table(caption, ["", "test split", "matched set"], rows, name="unseen")

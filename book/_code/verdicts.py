@@ -9,7 +9,7 @@ from book._code.board import Measurement, joined
 from book._code.markup import InlineValues, TableCell, percent
 from book._code.not_run import required, unless_not_run
 
-_NOISE = "cannot be told from noise"
+_NOISE = "within noise"
 
 
 class Outcome(Enum):
@@ -48,18 +48,24 @@ class Verdict:
         }
         return [gap_cell(self.gap, scale), TableCell(words.get(self.outcome, _NOISE))]
 
-    def inline(self, first_name: str, second_name: str, corpora: int) -> InlineValues:
-        """For a chapter's sentence: the number of `corpora`, the gap in `points`, and the `verdict`."""
-        seeds = f"the {percent(self.spread or 0, 1)} points between seeds"
-        beyond_seeds = f", by more than {seeds}" if self.spread else ""
-        words = {
-            Outcome.NOISE: f"That {_NOISE}.",
-            Outcome.ONE_SEED: "The interval leaves out zero, but without a second seed this is not yet a finding.",
-            Outcome.WITHIN_SEEDS: f"That is within {seeds}, and so not a finding.",
-            Outcome.AHEAD: f"So {first_name} is ahead{beyond_seeds}.",
-            Outcome.BEHIND: f"So {second_name} is ahead{beyond_seeds}.",
-        }
-        return InlineValues(corpora=corpora, points=points(self.gap), verdict=words[self.outcome])
+    def inline(self, **more: object) -> InlineValues:
+        """For a chapter's sentences: whether the first `beats` the second, and the `verdict` with its evidence.
+
+        `noise` is the verdict in a few words, and `points` is the gap.
+        """
+        beats, noise = {
+            Outcome.NOISE: ("does not measurably beat", _NOISE),
+            Outcome.WITHIN_SEEDS: ("does not measurably beat", _NOISE),
+            Outcome.ONE_SEED: (f"seems to {'beat' if self.gap.value > 0 else 'lose to'}", "from one seed only"),
+            Outcome.AHEAD: ("beats", "beyond noise"),
+            Outcome.BEHIND: ("loses to", "beyond noise"),
+        }[self.outcome]
+        reason = {
+            Outcome.WITHIN_SEEDS: f", since the seed alone moves such a score by {percent(self.spread or 0, 1)} points",
+            Outcome.ONE_SEED: ", and so not yet a finding",
+        }.get(self.outcome, "")
+        verdict = f"The difference of {points(self.gap)} is {noise}{reason}."
+        return InlineValues(beats=beats, noise=noise, verdict=verdict, points=points(self.gap), **more)
 
 
 def leaves_out_zero(gap: Estimate) -> bool:
@@ -68,7 +74,7 @@ def leaves_out_zero(gap: Estimate) -> bool:
 
 def interval_verdict(gap: Estimate) -> str:
     """For a difference on development data, which chooses a setting and is never a finding."""
-    return "The interval leaves out zero." if leaves_out_zero(gap) else f"That {_NOISE}."
+    return "The interval leaves out zero." if leaves_out_zero(gap) else f"That is {_NOISE}."
 
 
 def seed_spread(measurements: Iterable[Measurement], metric: str | None = None) -> float | None:
@@ -97,9 +103,11 @@ def _equally_weighted(systems: Sequence[Measurement]) -> Measurement:
 
 
 @unless_not_run
-def comparison(first: Measurement, second: Measurement, first_name: str, second_name: str) -> InlineValues:
+def comparison(first: Measurement, second: Measurement) -> InlineValues:
+    """The values of `Verdict.inline`, with the means of the `first` and the `second`, and the number of `corpora`."""
     corpora = {evaluation.corpus for evaluation in first.evaluations}
-    return weigh([first], [second]).inline(first_name, second_name, len(corpora))
+    verdict = weigh([first], [second])
+    return verdict.inline(first=percent(first.mean()), second=percent(second.mean()), corpora=len(corpora))
 
 
 def shortfall(target: float, estimate: Estimate) -> Estimate:

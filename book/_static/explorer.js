@@ -1,8 +1,10 @@
-// Draws the results explorer from the JSON that its page holds. Text from a record only ever becomes textContent.
+// Draws the results explorer from the JSON that its page holds. The address is its only state, so that a link, a reload
+// and Back all show the same. Text from a record only ever becomes textContent.
 document.addEventListener("DOMContentLoaded", () => {
   const root = document.getElementById("explorer");
   if (!root) return;
-  const grids = JSON.parse(document.getElementById("explorer-data").textContent);
+  const { systems, metricNames } = JSON.parse(document.getElementById("explorer-data").textContent);
+  const FIRST_SYSTEM = "distilroberta-base";
 
   // Viridis, over the same range as the book's other heatmaps.
   const STOPS = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
@@ -28,57 +30,88 @@ document.addEventListener("DOMContentLoaded", () => {
     return make("div", { className: "scrolls" }, make("table", {}, make("thead", {}, head), make("tbody", {}, ...body)));
   }
 
-  const menus = Object.fromEntries(["task", "model", "metric"].map((name) => [name, make("select", { name })]));
-  const map = make("div", { className: "map" });
-  const detail = make("div", { className: "detail", ariaLive: "polite" });
-  let chosen = null;
-
-  function offer(menu, values) {
-    const before = menu.value;
-    menu.replaceChildren(...[...new Set(values)].map((value) => make("option", { value }, value)));
-    if (values.includes(before)) menu.value = before;
-    return menu.value;
+  function copyButton(label, text) {
+    const button = make("button", { type: "button", className: "copy" }, label);
+    button.onclick = () => navigator.clipboard.writeText(text).then(() => (button.textContent = "Copied"));
+    return button;
   }
 
-  function describe(grid, row, column, metric) {
-    const cell = grid.cells[row][column];
-    const [value, low, high] = cell.scores[metric].map((score) => score.toFixed(1));
-    detail.replaceChildren(
+  // The browser must not put back a menu's earlier choice, which the address may contradict.
+  const menus = Object.fromEntries(["system", "set", "metric"].map((name) => [name, make("select", { name, autocomplete: "off" })]));
+  const map = make("div", { className: "map" });
+  const detail = make("div", { className: "detail", ariaLive: "polite" });
+
+  function currentView() {
+    const asked = new URLSearchParams(location.search);
+    const named = (entries, id) => entries.find((entry) => entry.id === id);
+    const system = named(systems, asked.get("system")) ?? named(systems, FIRST_SYSTEM) ?? systems[0];
+    const grid = named(system.sets, asked.get("set")) ?? system.sets[0];
+    const metric = system.metrics.find((name) => name === asked.get("metric")) ?? system.metrics[0];
+    const row = grid.rows.length === 1 ? 0 : grid.rows.indexOf(asked.get("row"));
+    return { system, grid, metric, row, column: grid.columns.indexOf(asked.get("column")) };
+  }
+
+  function go(changes) {
+    const asked = new URLSearchParams(location.search);
+    const { system, grid, metric } = currentView();
+    Object.entries({ system: system.id, set: grid.id, metric, ...changes }).forEach(([key, value]) => asked.set(key, value));
+    history.pushState(null, "", `?${asked}`);
+    draw();
+  }
+
+  function describe({ grid, metric, row, column }) {
+    const cell = grid.cells[row]?.[column];
+    if (!cell?.scores[metric]) return [make("p", { className: "note" }, "Choose a cell to see what is behind it.")];
+    const [, value, low, high] = cell.scores[metric];
+    const rerun = [make("p", {}, "To run it again:"), make("pre", {}, cell.command), copyButton("Copy the command", cell.command)];
+    return [
       make("p", {}, make("strong", {}, `${grid.rowTitle}: ${grid.rows[row]}; tested on: ${grid.columns[column]}`)),
-      make("p", { className: "score" }, `${metric} is ${value}, with a 95% interval of ${low} to ${high} (${cell.seeds}).`),
+      make("p", { className: "score" }, `${metricNames[metric]} is ${value}, with a 95% interval of ${low} to ${high} (${cell.seeds}).`),
       table(cell.table.header, cell.table.rows),
       make("p", { className: "note" }, cell.table.caption),
-      make("p", {}, "To run it again:"),
-      make("pre", {}, cell.command),
-    );
+      ...(cell.command ? rerun : []),
+      copyButton("Copy the link", location.href),
+    ];
+  }
+
+  function cellOf(view, row, column) {
+    const { grid, metric } = view;
+    const cell = grid.cells[row][column];
+    if (!cell?.scores[metric]) return make("span", { className: "note" }, cell ? "n/a" : "not run");
+    const [shown, value] = cell.scores[metric];
+    const ariaLabel = `${grid.rowTitle} ${grid.rows[row]}, tested on ${grid.columns[column]}: ${shown}`;
+    const ariaPressed = String(row === view.row && column === view.column);
+    const button = make("button", { type: "button", ariaLabel, ariaPressed }, shown);
+    paint(button, Number(value));
+    button.onclick = () => {
+      go({ row: grid.rows[row], column: grid.columns[column] });
+      map.querySelector("[aria-pressed=true]").focus({ preventScroll: true });
+      detail.scrollIntoView({ block: "nearest" });
+    };
+    return button;
   }
 
   function draw() {
-    const task = offer(menus.task, grids.map((grid) => grid.task));
-    const taskGrids = grids.filter((grid) => grid.task === task);
-    const model = offer(menus.model, taskGrids.map((grid) => grid.model));
-    const grid = taskGrids.find((candidate) => candidate.model === model);
-    const metric = offer(menus.metric, grid.metrics);
-    detail.replaceChildren(make("p", { className: "note" }, "Choose a cell."));
-
-    const rows = grid.cells.map((cells, row) => [grid.rows[row], ...cells.map((cell, column) => {
-      if (!cell?.scores[metric]) return make("span", { className: "note" }, cell ? "n/a" : "not run");
-      const name = `${grid.rowTitle} ${grid.rows[row]}, tested on ${grid.columns[column]}`;
-      const value = cell.scores[metric][0];
-      const button = make("button", { type: "button", ariaLabel: `${name}: ${value}` }, value.toFixed(0));
-      paint(button, value);
-      button.onclick = () => {
-        chosen = name;
-        map.querySelectorAll("button").forEach((other) => (other.ariaPressed = String(other === button)));
-        describe(grid, row, column, metric);
-      };
-      if (name === chosen) queueMicrotask(button.onclick);
-      return button;
-    })]);
+    const view = currentView();
+    const { system, grid, metric } = view;
+    menus.set.replaceChildren(...system.sets.map(({ id, name }) => new Option(name, id)));
+    menus.metric.replaceChildren(...system.metrics.map((name) => new Option(metricNames[name], name)));
+    [menus.system.value, menus.set.value, menus.metric.value] = [system.id, grid.id, metric];
+    const rows = grid.rows.map((name, row) => [name, ...grid.columns.map((_, column) => cellOf(view, row, column))]);
+    const scrolled = map.firstChild?.scrollLeft ?? 0;
     map.replaceChildren(table([grid.rowTitle, ...grid.columns], rows));
+    map.firstChild.scrollLeft = scrolled;
+    detail.replaceChildren(...describe(view));
   }
 
-  const controls = Object.entries(menus).map(([name, menu]) => make("label", { onchange: draw }, name, menu));
+  for (const label of [...new Set(systems.map((system) => system.group))].sort()) {
+    const members = systems.filter((system) => system.group === label);
+    menus.system.append(make("optgroup", { label }, ...members.map(({ id, name }) => new Option(name, id))));
+  }
+  const controls = Object.entries(menus).map(([name, menu]) =>
+    make("label", { onchange: () => go({ [name]: menu.value }) }, name, menu));
   root.replaceChildren(make("div", { className: "controls" }, ...controls), map, detail);
+  addEventListener("popstate", draw);
+  addEventListener("pageshow", draw);
   draw();
 });
