@@ -9,10 +9,12 @@ parts:
       - file: book/setups
       - file: book/in-dataset
       - file: book/cross-dataset
-      - file: book/reconstruction
       - file: book/claims
       - file: book/audit
+      - file: book/reconstruction
+      - file: book/documents
       - file: book/transfer
+      - file: book/prompting
       - file: book/components
       - file: book/spans
       - file: book/limits
@@ -27,6 +29,7 @@ parts:
     chapters:
       - file: book/own/install
       - file: book/own/system
+      - file: book/own/prompting
       - file: book/own/corpus
       - file: book/own/text
   - caption: The evidence
@@ -35,6 +38,7 @@ parts:
       - file: book/leaderboard
       - file: book/status
       - file: book/method
+      - file: book/settings
       - file: book/speed
       - file: book/executed/index
         sections:
@@ -46,6 +50,8 @@ parts:
           - file: book/executed/structure
           - file: book/executed/pooled
           - file: book/executed/left-out
+          - file: book/executed/prompt
+          - file: book/executed/parse
           - file: book/executed/stl
           - file: book/executed/mtl
           - file: book/executed/finetune
@@ -55,6 +61,7 @@ parts:
   - caption: Manual
     chapters:
       - file: book/reference/commands
+      - file: book/reference/troubleshooting
       - file: book/reference/files
       - file: book/reference/runs
       - file: book/reference/cluster

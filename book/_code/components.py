@@ -155,7 +155,10 @@ def protocol_table(board: Board, steps: Sequence[ProtocolStep]) -> Table:
         for step in steps
     ]
     rows.append(papers_row("span_f1", STL, board.corpora))
-    caption = f"Test span F1 in percent of the single-task tagger with {LARGEST_TAGGER.name}, from {LARGEST} training words, {WITH_INTERVALS}."
+    caption = (
+        f"Test span F1 in percent of the single-task tagger with {LARGEST_TAGGER.name}, "
+        f"from {LARGEST} training words, {WITH_INTERVALS}."
+    )
     return Table(caption, ["", *board.corpora, "mean"], rows, name="sentences-or-documents")
 
 
@@ -229,7 +232,7 @@ def sentence_training_effect(board: Board, steps: Sequence[ProtocolStep]) -> Inl
 def control_table(board: Board) -> Table:
     tests = [
         (f"argument components, mean of {len(board.corpora)} corpora", LARGEST, board.corpora),
-        ("named entities, CoNLL-2003 cut", LARGEST, [CONLL]),
+        ("named entities, part of CoNLL-2003", LARGEST, [CONLL]),
         ("named entities, CoNLL-2003", FULL, [CONLL]),
     ]
     rows: list[TableRow] = []

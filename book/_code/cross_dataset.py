@@ -52,7 +52,7 @@ def heatmap_tabs(board: Board) -> Tabs:
 
 @unless_not_run
 def heatmap(board: Board, system: SystemKey, *, paper: bool = False) -> Plot:
-    """Macro-F1 by training and test corpus. With `paper`, ARIES's figures for that set-up and architecture stand beside."""
+    """Macro-F1 by training and test corpus. With `paper`, ARIES's figures for such a system stand beside it."""
     corpora = board.columns(system)
     cells = [[board.measure(system, test, train=train) for test in corpora] for train in corpora]
     required([cell for row in cells for cell in row if cell.is_whole], str(system))

@@ -121,7 +121,7 @@ def _link_cell(links: Measurement, metric: str) -> TableEntry:
 
 @unless_not_run
 def link_scores(board: Board) -> InlineValues:
-    """The main classifier's link F1 and precision as the benchmark trains it, and its link F1 when trained `for_documents`."""
+    """Link F1 and precision after training on the benchmark's pairs, and link F1 after training `for_documents`."""
     system = main_linker(board)
     on_pairs = board.measure(system, trial=BENCHMARK).converted(as_links)
     on_documents = board.measure(system, subset=WHOLE, trial=BENCHMARK)

@@ -11,7 +11,12 @@ from book._code.taggers import best_by_corpus
 
 
 def headline_plot(relations: Board, components: Board) -> Plot:
-    systems = {"majority class": MAJORITY, "distance alone": DISTANCE, "TF-IDF": TFIDF, ENCODER.name: ENCODER}
+    systems = {
+        "always “neutral”": MAJORITY,
+        "distance alone": DISTANCE,
+        "counting words": TFIDF,
+        f"our small model\n({ENCODER.name})": ENCODER,
+    }
     relation_scores = {
         name: (relations.measure(system).mean(), measure_in(relations, system, "cross-dataset").mean())
         for name, system in systems.items()
@@ -28,19 +33,19 @@ def headline_plot(relations: Board, components: Board) -> Plot:
     upper_in_words = draw_dumbbells(
         upper,
         relation_scores,
-        end_names=("on its own corpus", "on the others"),
-        title="Relations: one model, two kinds of test",
-        unit="mean macro-F1 (%)",
+        end_names=("same kind of text", "other kinds"),
+        title="Naming relations",
+        unit="mean F1 (%)",
     )
     lower_in_words = draw_dumbbells(
         lower,
         component_scores,
-        end_names=("by spans", "by tags"),
-        title="Components: one prediction, two scores",
+        end_names=("by whole statements", "by words"),
+        title="Finding statements",
         unit="F1 (%)",
     )
     caption = (
-        "Test scores. ARIES's row is quoted from its paper, and differs in model, training "
-        "size and split. The lower plot has a row for each of six collections of texts."
+        "Test scores. ARIES's row is quoted from its paper, and is of a larger model under other "
+        "conditions. The lower plot has a row for each of six collections of texts."
     )
     return Plot(figure, f"Two dot plots. {upper_in_words} {lower_in_words}", caption)

@@ -19,7 +19,7 @@ def example_question(board: Board) -> TextBlock:
     """What the model was asked about the running example's conflict."""
     prompt = load_prompt(required(board.runs(FLAN, "mtc"), str(FLAN))[0].parameters.settings.prompt)
     units = microtext()["units"]
-    return TextBlock(prompt.question(units["B"], units["A"]), "pre")
+    return TextBlock(prompt.text(units["B"], units["A"]), "pre")
 
 
 def prompting_table(zero_shot: Board, few_shot: Board, relations: Board) -> Table:

@@ -36,7 +36,7 @@ WITH_INTERVALS = "with 95% intervals"
 
 
 def taggers(board: Board, size: str = LARGEST, task: str | None = None) -> list[SystemKey]:
-    """Each tagger that was run at any size, as it is at this one: stl, mtl and finetune, each from the smallest stack."""
+    """Each tagger that was run at any size, as it is at this one: stl, mtl and finetune, from the smallest stack."""
     systems = {replace(system, size=size) for system in board.systems(task) if system.task != NUDGE}
     return sorted(
         systems, key=lambda system: (system.task == FINETUNE, system.task != STL, len(system.model), system.model)
