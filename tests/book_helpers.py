@@ -7,7 +7,7 @@ from book._code.board import Board
 PUBLISHED_BY_STUDY = {study: results.book_records(study) for study in STUDIES}
 PUBLISHED = PUBLISHED_BY_STUDY["relations"]
 BOARD = results.relations_board()
-NOISE = "cannot be told from noise"
+NOISE = "within noise"
 
 
 def changed(record, **parameters):

@@ -18,35 +18,47 @@ from book_helpers import (
     on_other_corpus,
     texts,
 )
-from helpers import PROJECT, write
+from helpers import PROJECT, real_documents, write
 from myst_nb.core.read import read_myst_markdown_notebook
 
+from aries_lib.audit.whole import whole_documents
 from aries_lib.commands.book import build_book
 from aries_lib.components.runs import TaggingRecord
 from aries_lib.corpora.registry import CORPORA, TAGGED
 from aries_lib.errors import AriesError
 from aries_lib.experiment.record import write_record
 from aries_lib.metrics.intervals import Estimate
+from aries_lib.relations.data import build_pairs
+from aries_lib.relations.structures import window_pairs
 from aries_lib.studies import study_of
 from aries_lib.study import load_records
 from aries_lib.study.profiles import profile_path
 from aries_lib.study.records import read_record
-from book._code import audit, index, results, transfer
+from book._code import audit, documents, index, results, transfer
 from book._code.board import SystemKey
 from book._code.claims import epochs_table
 from book._code.corpora import counts_table
-from book._code.cross_dataset import heatmap, trained_on_table
+from book._code.cross_dataset import heatmap
+from book._code.examples import microtext
 from book._code.in_dataset import in_dataset_table
 from book._code.markup import TableCell, distinct_names, percent
 from book._code.papers import ARIES_CORPORA, aries_matrix
-from book._code.relations import ENCODER, MAJORITY, TFIDF, compare
+from book._code.relations import ENCODER, MAJORITY, TFIDF, compare, within_against_across
 from book._code.taggers import LARGEST_TAGGER, best_overall
 from book._code.verdicts import gap_cell, points
 
 
-def test_a_comparison_tells_two_set_ups_of_one_model_apart():
-    tagger = SystemKey("tokcls", ENCODER.model)
-    assert compare(BOARD, ENCODER, tagger).verdict.startswith("So distilroberta-base in tokcls is ahead")
+@pytest.mark.parametrize(
+    "compared",
+    [
+        compare(BOARD, ENCODER, SystemKey("tokcls", ENCODER.model)),
+        compare(BOARD, ENCODER, TFIDF, "cross-dataset"),
+        within_against_across(BOARD, ENCODER),
+    ],
+)
+def test_a_stated_difference_is_that_of_the_two_stated_scores(compared):
+    points = float(compared.points.split()[0].replace("−", "-"))
+    assert points == pytest.approx(int(compared.first) - int(compared.second), abs=1)
 
 
 @pytest.mark.parametrize(("high", "shown"), [(-0.0002, "−0.02"), (0.0002, "+0.02"), (0, "+0.0"), (0.003, "+0.3")])
@@ -77,9 +89,9 @@ def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp
 
     assert f"<td>{percent(record.evaluation('mtc').scores['macro_f1'])}<small>" in pages["in-dataset"]
     assert ">not run<" in pages["in-dataset"]
-    assert "minus tfidf is" not in pages["in-dataset"]
-    assert "<strong>Does it transfer?</strong> This was not run in full." in pages["index"]
-    assert pages["index"].count("This was not run in full.") == pages["index"].count("?</strong>")
+    assert "counting words. distilroberta-base has a mean" not in pages["in-dataset"]
+    assert pages["index"].count("This was not run in full.") == 6
+    assert "<strong>" not in pages["index"].partition("study-finding")[2].partition("</ol>")[0]
 
     assert "<b>$x_$" in unescape(pages["your-runs"])
     for page in site.rglob("*.html"):
@@ -99,7 +111,7 @@ def test_with_no_record_every_chapter_runs_and_states_no_finding(monkeypatch, tm
             if cell.cell_type == "code":
                 exec(cell.source, variables)
             for passage in re.findall(r"^:::\{finding\}\n(.*?)^:::$", cell.source, re.DOTALL | re.MULTILINE):
-                for paragraph in re.split(r"\n\n|\n- ", passage):
+                for paragraph in re.split(r"\n\n|\n- |\n\d\. ", passage):
                     values = [repr(eval(name, variables)) for name in re.findall(r"\{eval\}`(.+?)`", paragraph)]
                     assert "not run" in values, paragraph
                     findings += 1
@@ -119,10 +131,10 @@ def about_the_papers_corpora():
         epochs_table(relations).rows,
         percent(best_overall(components, "mtl").mean()),
         audit.sizes_table(results.audit_board()).rows,
-        audit.documents_table(results.structure_board()).rows,
-        [index.view_scores(transferring, system) for system in transfer.main_pair(transferring)],
+        documents.documents_table(results.structure_board()).rows,
+        transfer.pooled_against_left_out(transferring),
         transfer.candidates_table(transferring).rows,
-        index.view_scores(results.transfer_board(results.UNSEEN), transfer.main_pair(transferring)[0]),
+        transfer.unseen_table(results.transfer_board(results.UNSEEN)).rows,
     ]
 
 
@@ -187,9 +199,9 @@ def test_a_lead_is_a_finding_only_beyond_the_spread_between_seeds():
         return compare(board_of(seeds + BOARD.runs(MAJORITY, "abstrct"), ["abstrct"]), ENCODER, MAJORITY).verdict
 
     assert "not yet a finding" in verdict(TFIDF)
-    assert "distilroberta-base is ahead" in verdict(TFIDF, TFIDF)
-    assert "and so not a finding" in verdict(TFIDF, MAJORITY)
-    assert NOISE in verdict(MAJORITY, MAJORITY)
+    assert verdict(TFIDF, TFIDF).endswith("is beyond noise.")
+    assert "is within noise, since the seed alone" in verdict(TFIDF, MAJORITY)
+    assert verdict(MAJORITY, MAJORITY).endswith(f"is {NOISE}.")
 
 
 def test_the_papers_figures_are_read_by_name():
@@ -198,20 +210,23 @@ def test_the_papers_figures_are_read_by_name():
     assert (matrix.loc["acsp", "qt30"], matrix.loc["qt30", "acsp"], matrix.loc["mtc", "mtc"]) == (0.56, 0.37, 0.63)
 
 
-def test_one_training_corpus_stands_beside_the_papers_row():
-    table = trained_on_table(BOARD, "mtc")
-    columns = texts(table.header[1:])
-    rows = {
-        (heading.text, heading.note): dict(zip(columns, texts(cells), strict=True)) for heading, *cells in table.rows
-    }
+def test_a_heatmaps_download_has_our_cells_and_the_papers():
+    ours, theirs = heatmap(BOARD, ENCODER, paper=True).data.sections
     scores = [record.evaluation("qt30").scores["macro_f1"] for record in BOARD.runs(ENCODER, "mtc")]
-    assert rows["distilroberta-base", "seqcls, 3 seeds"]["qt30"] == percent(sum(scores) / 3)
-    papers_row = rows["ARIES's figures", "seqcls, RoBERTa-large"]
-    assert (papers_row["aaec"], papers_row["amp"], papers_row["mean"]) == ("31", "54*", "35")
-    assert rows["ARIES's figures", "tokcls, RoBERTa-large"]["amp"] == "n/a"
-    assert set(rows["ARIES's figures", "seqaln, T5-base"].values()) == {"not given", "41"}
-    notice = trained_on_table(board_of([], profile="paper"), "mtc")
-    assert notice._repr_html_() == "<p>Not run in these results: the paper profile, on mtc.</p>"
+    assert texts(ours.rows[0])[::8] == ["mtc", percent(sum(scores) / 3, 1)]
+    assert (texts(theirs.rows[0])[2], texts(theirs.rows[0])[5], theirs.rows[0][2].quoted) == ("31.0", "54.0*", True)
+
+
+def test_the_running_example_is_the_corpuss_own():
+    quote = microtext()
+    data = build_pairs("mtc", real_documents("mtc"))
+    assert list(quote["units"].values()) == [unit.text for unit in data.documents[quote["document"]].units]
+    for subset, pairs in (("test", data.part("test")), ("whole", window_pairs(whole_documents(data, "test", 2000)))):
+        quoted = quote["sets"][subset]["pairs"]
+        assert len(quoted) == (pairs["document"] == quote["document"]).sum()
+        for name, (place, label) in quoted.items():
+            expected = [*map(quote["units"].get, name.split(" → ")), label]
+            assert list(pairs.iloc[place][["premise", "conclusion", "label"]]) == expected
 
 
 def test_a_record_survives_writing_and_the_later_of_two_counts(tmp_path):

@@ -54,12 +54,13 @@ def test_a_users_records_that_differ_only_in_split_variant_or_folder_are_told_ap
             heading = shown.text
         elif isinstance(shown, Table) and shown.name == "in-dataset-test":
             (row,) = shown.rows
-            assert row[0] == TableCell("lab/mine", "external, 1 seed")
+            assert row[0] == TableCell("lab/mine", "1 seed")
             listed[heading] = dict(zip(texts(shown.header[1:-1]), texts(row[1:-1]), strict=True))
     assert listed == {
-        "Split by document": {"de/test.csv": percent(german), "en/test.csv": percent(english)},
-        "Split by pair": {"test.csv": percent(by_pair)},
-        "The external+split=pair profile": {"test.csv": percent(of_variant)},
+        "de/test.csv, split by document": {"test.csv": percent(german)},
+        "en/test.csv, split by document": {"test.csv": percent(english)},
+        "en/test.csv, split by pair": {"test.csv": percent(by_pair)},
+        "The external+second profile": {"test.csv": percent(of_variant)},
     }
 
 

@@ -282,7 +282,7 @@ def test_damped_states_let_the_text_through_beside_a_huge_dimension(build):
         model.backbone.ln_f.bias.data[0] = 1000
         return logits(model).std(0).mean()
 
-    assert spread_between_pairs(damped_states=True) > 3 * spread_between_pairs()
+    assert spread_between_pairs() > 3 * spread_between_pairs(damped_states=False)
 
 
 def test_the_top_layer_is_never_frozen(build):

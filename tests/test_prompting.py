@@ -18,7 +18,7 @@ from aries_lib.prompting import PromptSettings, load_prompt, prompted_system
 from aries_lib.prompting.prompt import BUILT_IN_FOLDER
 from aries_lib.prompting.server import key_for
 from aries_lib.relations import load_pairs
-from aries_lib.study import load_records
+from aries_lib.study import all_records
 
 TOWN = load_pairs("sample-town")
 PAIRS = TOWN.part("test").head(12)
@@ -149,7 +149,7 @@ def test_the_notebook_counts_an_answer_that_is_no_label_as_wrong_and_stores_no_k
 
     done = aries("run", "--profile", profile, "--jobs", 1)
     assert done.returncode == 0, done.stderr
-    (record,) = load_records(runs)
+    (record,) = all_records(runs)
     (scored,) = (evaluation for evaluation in record.trials[0].evaluations if evaluation.subset == "test")
     assert scored.score() == pytest.approx(f1_score(test["label"], expected, labels=TOWN.classes, average="macro"))
     stored = b"".join(path.read_bytes() for path in runs.rglob("*") if path.is_file())

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 import os
+import shlex
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -13,10 +15,12 @@ from helpers import PROJECT
 from playwright.sync_api import expect, sync_playwright
 
 from aries_lib.commands.book import build_book
+from aries_lib.comparing.systems import known_systems
 from aries_lib.metrics import interval
 from aries_lib.study.profiles import expand, load_profile, select
+from book._code.board import with_positions
 from book._code.markup import percent
-from book._code.relations import ENCODER
+from book._code.relations import ENCODER, baselines, models
 from book._code.results import relations_board
 
 CHROMIUM = os.environ.get("ARIES_CHROMIUM") or next(
@@ -77,9 +81,10 @@ def test_every_page_opens_with_its_links_and_images_and_fits_a_phone(site, page)
 
 def test_a_findings_values_stand_in_its_sentence(site, page):
     page.goto((site / "book" / "index.html").as_uri())
-    within = percent(BOARD.measure(ENCODER).mean())
-    expect(page.locator(".study-finding li").first).to_contain_text(f"has a mean macro-F1 of {within}, and TF-IDF")
-    assert "not run" not in page.locator(".study-finding").inner_text()
+    within = percent(BOARD.measure(ENCODER, with_positions(BOARD.corpora)).mean())
+    findings = page.locator(".study-finding li")
+    expect(findings.first).to_contain_text(f"the model scores {within}. A rule")
+    assert [("noise" in text, "not run" in text) for text in findings.all_inner_texts()] == [(True, False)] * 6
 
 
 def test_equations_are_laid_out(site, page):
@@ -98,15 +103,14 @@ def test_a_table_downloads_as_csv_and_latex(site, page):
         files[kind] = download.value.path().read_text("utf-8-sig")
     row = next(row for row in csv.DictReader(io.StringIO(files["CSV"])) if row["row"] == "distilroberta-base")
     assert row["aaec"] == percent(BOARD.measure(ENCODER, "aaec").mean())
-    assert f"& {row['aaec']} {{\\scriptsize ({row['aaec, detail'].replace('–', '--')})}}" in files["LaTeX"]
+    assert f"{row['aaec, low']}--{row['aaec, high']}" in files["LaTeX"]
 
 
 def test_the_explorer_shows_a_cells_matrix_interval_and_command(site, page):
     page.goto((site / "book" / "explorer.html").as_uri())
-    page.select_option("[name=task]", "baseline")
-    page.select_option("[name=task]", "seqcls")
-    page.select_option("[name=model]", "distilroberta-base (cpu profile)")
+    page.select_option("[name=system]", label="distilroberta-base, sequence classification")
     page.get_by_role("button", name="trained on aaec, tested on mtc").click()
+    expect(page.locator(".detail .score")).to_be_in_viewport()
     page.select_option("[name=metric]", "f1_conflict")
 
     seeds = [record.evaluation("mtc") for record in BOARD.runs(ENCODER, "aaec")]
@@ -121,6 +125,82 @@ def test_the_explorer_shows_a_cells_matrix_interval_and_command(site, page):
         ("seqcls", ENCODER.model, "aaec")
     }
 
-    page.select_option("[name=task]", "mtl")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy the command").click()
+    assert page.evaluate("navigator.clipboard.readText()").split() == command
+
+    page.select_option("[name=system]", "chars:mtl@cpu")
     page.locator(".map button").first.click()
     expect(page.locator(".detail")).to_contain_text("spurious")
+
+
+def explored(page):
+    """All that the explorer shows."""
+    menus = page.locator("#explorer select").evaluate_all("menus => menus.map(menu => menu.value)")
+    return menus, page.locator(".map").inner_text(), page.locator(".detail").inner_text()
+
+
+def test_the_explorers_view_survives_sharing_reloading_and_back(site, page):
+    page.goto((site / "book" / "explorer.html").as_uri())
+    first = explored(page)
+    page.select_option("[name=system]", "tfidf")
+    page.select_option("[name=set]", "matched")
+    page.get_by_role("button", name="tested on cdcp").click()
+    chosen, address = explored(page), page.url
+    assert (chosen[0], "tested on: cdcp" in chosen[2]) == (["tfidf", "matched", "macro_f1"], True)
+
+    page.reload()
+    assert explored(page) == chosen
+    page.goto((site / "book" / "limits.html").as_uri())
+    page.go_back()
+    assert explored(page) == chosen
+    for _ in range(3):
+        page.go_back()
+    assert explored(page) == first
+    page.goto(address)
+    assert explored(page) == chosen
+    page.goto(address.replace("tfidf", "nothing").replace("matched", "none").replace("cdcp", "<b>"))
+    assert explored(page) == first
+
+
+@pytest.mark.parametrize(("table", "subset"), [(0, "test"), (1, "matched")])
+def test_the_explorer_agrees_with_the_chapters_tables(site, page, table, subset):
+    page.goto((site / "book" / "in-dataset.html").as_uri())
+    rows = page.locator(".study-table:not(.prose)").nth(table).locator("tr:has(td):not(:has(.quoted))")
+    in_chapter = rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.firstChild.textContent))")
+    systems = [*baselines(BOARD), *models(BOARD)]
+    for system, (name, *cells, _) in zip(systems, in_chapter, strict=True):
+        address = name + ("" if system.task in ("baseline", "seqcls") else f":{system.task}")
+        page.goto(f"{(site / 'book' / 'explorer.html').as_uri()}?system={address}&set={subset}")
+        shown = page.locator(".map button").all_inner_texts()
+        cells = [cell for cell in cells if cell != "n/a"]
+        assert (shown[:: len(cells) + 1] if subset == "test" else shown) == cells
+
+
+def test_each_command_of_the_explorer_runs_its_own_system(site, page):
+    page.goto((site / "book" / "explorer.html").as_uri())
+    systems = json.loads(page.locator("#explorer-data").text_content())["systems"]
+    assert {system["id"] for system in systems} >= set(known_systems(PROJECT / "results"))
+    grid = expand(load_profile("cpu"))
+    for system in systems:
+        cell = next(cell for row in system["sets"][0]["cells"] for cell in row if cell)
+        if (command := shlex.split(cell["command"]))[3] == "cpu":
+            runs = select(grid, command[5::2])
+            assert len({run.parameters.model_copy(update={"seed": 0}) for run in runs}) == 1, command
+
+
+def test_on_a_phone_a_tables_header_and_first_column_stay_in_view(site, page):
+    page.goto((site / "book" / "leaderboard.html").as_uri())
+    scroller = page.locator(".study-table > div").first
+    scroller.evaluate("box => { box.scrollIntoView({block: 'center', behavior: 'instant'}); box.scrollTo(300, 300); }")
+    frame = scroller.bounding_box()
+    assert scroller.locator("thead th").nth(5).bounding_box()["y"] == pytest.approx(frame["y"], abs=2)
+    assert scroller.locator("tbody th").nth(8).bounding_box()["x"] == pytest.approx(frame["x"], abs=2)
+
+
+def test_the_leaderboard_sorts_by_a_column(site, page):
+    page.goto((site / "book" / "leaderboard.html").as_uri())
+    table = page.locator(".sortable").first
+    table.locator("thead").get_by_text("matched").click()
+    scores = [float(text) for text in table.locator("tbody td:nth-child(4)").all_inner_texts()]
+    assert scores == sorted(scores, reverse=True)

@@ -17,7 +17,7 @@ from book._code.board import Board
 from book._code.components import findings_table, finetuning_choice_table
 from book._code.papers import JOSHI_CORPORA
 from book._code.results import book_records, components_board
-from book._code.spans import QUOTE_FILE, reversal_counts, sharpest_reversal, words_and_tags
+from book._code.spans import REVIEWS_FILE, reversal_counts, review_picture, sharpest_reversal, words_and_tags
 from book._code.taggers import STACKS, best_by_corpus, best_overall
 
 BOARD = components_board()
@@ -56,13 +56,19 @@ def test_the_fine_tuned_tagger_has_the_settings_that_did_best_on_development_dat
     assert chosen == {record.parameters.settings for record in BOARD.records if record.parameters.task == "finetune"}
 
 
-def test_the_quoted_review_is_the_corpuss_own():
-    quote = read_json(QUOTE_FILE)
-    words, tags = words_and_tags(quote["text"])
-    passages = real(quote["corpus"]).test
-    quoted = slice(quote["start"], quote["start"] + len(words))
-    assert [word for passage in passages for word in passage.words][quoted] == words
-    assert [tag for passage in passages for tag in passage.tags][quoted] == tags
+def test_the_quoted_reviews_are_the_corpuss_own():
+    reviews = read_json(REVIEWS_FILE)
+    passages = real(reviews["corpus"]).test
+    for excerpt in reviews["excerpts"].values():
+        words, tags = words_and_tags(excerpt["text"])
+        quoted = slice(excerpt["start"], excerpt["start"] + len(words))
+        assert [word for passage in passages for word in passage.words][quoted] == words
+        assert [tag for passage in passages for tag in passage.tags][quoted] == tags
+
+
+def test_the_two_scores_disagree_on_the_quoted_reviews_as_the_chapter_says():
+    assert "span F1 40, tag F1 91" in review_picture(BOARD, "split", "").markup
+    assert "span F1 80, tag F1 40" in review_picture(BOARD, "extra", "").markup
 
 
 def board_of(spoilt):
@@ -113,7 +119,7 @@ def test_records_without_sentence_counts_are_not_run_by_sentence():
     assert "not run" not in {row[-1].text for row in findings_table(board).rows}
 
 
-def test_the_best_rung_is_chosen_on_development_data():
+def test_the_best_stack_is_chosen_on_development_data():
     board = board_of(lambda _, rung, subset: 0.0 if (rung == "chars") == (subset == "dev") else 1.0)
     best = best_overall(board, "stl")
     assert (best.system.model, best.mean()) == ("chars", 0)

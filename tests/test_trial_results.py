@@ -8,7 +8,7 @@ from aries_lib.audit import condition_pairs
 from aries_lib.audit.whole import whole_documents
 from aries_lib.relations.data import build_pairs
 from aries_lib.relations.structures import window_pairs
-from book._code import audit, index, results, transfer
+from book._code import audit, documents, reconstruction, results, transfer
 from book._code.not_run import NotRunNotice
 
 AUDITS, STRUCTURES, TRANSFERS = results.audit_board(), results.structure_board(), results.transfer_board()
@@ -48,7 +48,7 @@ def test_published_predictions_give_the_published_scores_on_todays_pairs(name):
 
     on_pairs = STRUCTURES.measure(linker, name, trial="benchmark")
     expected = f1_score(are_links(letters(data.part("test"))), are_links(on_pairs.evaluations[0].predicted))
-    assert on_pairs.converted(audit.as_links).estimate().value == pytest.approx(expected)
+    assert on_pairs.converted(documents.as_links).estimate().value == pytest.approx(expected)
 
 
 def test_the_system_that_meets_mtc2_is_the_one_that_development_pairs_chose():
@@ -80,12 +80,12 @@ def test_nothing_is_concluded_from_part_of_the_corpora(monkeypatch):
     without_mtc = [record for record in PUBLISHED if record.parameters.tests != ("mtc",)]
     monkeypatch.setattr(results, "book_records", lambda _: without_mtc)
     audits, structures, transfers = results.audit_board(), results.structure_board(), results.transfer_board()
-    assert index.view_scores(transfers, transfers.main_system("left-out")).with_context == "not run"
     assert {row[2].text for row in transfer.models_table(transfers).rows} == {"not run"}
     findings = [
-        audit.clear_changes(audits),
-        audit.compare_readers(audits, "cross-encoder/nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-xsmall"),
-        audit.unexplained_points(audits),
+        audit.change_effect(audits, "tfidf", "pair-split"),
+        transfer.pooled_against_left_out(transfers),
+        documents.link_scores(structures),
+        audit.compare_classifiers(audits, "cross-encoder/nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-xsmall"),
+        reconstruction.unexplained_points(audits),
     ]
-    assert [type(finding) for finding in findings] == [NotRunNotice] * 3
-    assert audit.link_scores(structures).on_documents == "not run"
+    assert [type(finding) for finding in findings] == [NotRunNotice] * 5

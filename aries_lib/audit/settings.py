@@ -93,7 +93,7 @@ class AuditSettings(BaseSettings):
     }
 
     train_pairs: int = Field(3000, ge=10, description="training pairs, at most")
-    dev_pairs: int = Field(1000, ge=1, description="development pairs on which a reader's settings are chosen")
+    dev_pairs: int = Field(1000, ge=1, description="development pairs on which a classifier's settings are chosen")
     test_pairs: int = Field(2000, ge=1, description="test pairs; for structure, those that the whole documents hold")
     conditions: tuple[str, ...] = Field(
         tuple(dict.fromkeys([PLAIN, *SINGLE_CHANGES, *WAY])), min_length=1, description="audit: the conditions to run"

@@ -13,7 +13,19 @@ _BOX_WIDTH, _GAP, _ARROW_LENGTH = 190, 20, 54
 
 
 def argument_graph(document: Document) -> str:
-    """SVG. Every unit is drawn once, under the first unit that it is linked to, and every link gets an arrow."""
+    """Draw a document's graph. Each unit stands under the first unit that it is linked to, and each link is an arrow.
+
+    Args:
+        document: From `load_documents`, or from a parser.
+
+    Returns:
+        The drawing as SVG, which `IPython.display.HTML` shows.
+
+    Example:
+        >>> from aries_lib.corpora import load_documents
+        >>> argument_graph(load_documents("sample-town")[0]).startswith("<svg")
+        True
+    """
     links = [link for link in document.links if link.label != NEUTRAL]
     boxes = _boxes(document, links)
     arrows = []

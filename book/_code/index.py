@@ -1,13 +1,23 @@
 """The first page: the figure that sums up the study."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from aries_lib.components.settings import STL
-from book._code.board import Board
-from book._code.papers import CROSS_DATASET, IN_DATASET, aries_encoder_mean
+from book._code.board import Board, with_positions
+from book._code.papers import ARIES_CORPORA, aries_matrix
 from book._code.plots import Plot, draw_dumbbells
 from book._code.relations import DISTANCE, ENCODER, MAJORITY, TFIDF, measure_in
 from book._code.taggers import best_by_corpus
+
+
+def _papers_scores(corpora: list[str]) -> tuple[float, float]:
+    """The means of ARIES's cells for its encoder, within those corpora and across them."""
+    matrix = aries_matrix("seqcls", "encoder", list(ARIES_CORPORA))
+    assert matrix is not None
+    scores = matrix.loc[corpora, corpora].to_numpy(dtype=float)
+    is_diagonal = np.eye(len(corpora), dtype=bool)
+    return scores[is_diagonal].mean(), scores[~is_diagonal].mean()
 
 
 def headline_plot(relations: Board, components: Board) -> Plot:
@@ -17,14 +27,15 @@ def headline_plot(relations: Board, components: Board) -> Plot:
         "counting words": TFIDF,
         f"our small model\n({ENCODER.name})": ENCODER,
     }
+    corpora = with_positions(relations.corpora)
     relation_scores = {
-        name: (relations.measure(system).mean(), measure_in(relations, system, "cross-dataset").mean())
+        name: (
+            relations.measure(system, corpora).mean(),
+            measure_in(relations, system, "cross-dataset", corpora).mean(),
+        )
         for name, system in systems.items()
     }
-    relation_scores["ARIES's figures\n(RoBERTa-large)"] = (
-        aries_encoder_mean(setting=IN_DATASET),
-        aries_encoder_mean(setting=CROSS_DATASET),
-    )
+    relation_scores["ARIES's figures\n(RoBERTa-large)"] = _papers_scores(corpora)
     component_scores = {
         corpus: (best.mean("span_f1"), best.mean("tag_f1")) for corpus, best in best_by_corpus(components, STL).items()
     }
@@ -45,7 +56,7 @@ def headline_plot(relations: Board, components: Board) -> Plot:
         unit="F1 (%)",
     )
     caption = (
-        "Test scores. ARIES's row is quoted from its paper, and is of a larger model under other "
-        "conditions. The lower plot has a row for each of six collections of texts."
+        "Test scores. Above, means over seven collections of texts; ARIES's row is from its tables, for a larger model "
+        "under other conditions. Below, a row for each of six other collections."
     )
     return Plot(figure, f"Two dot plots. {upper_in_words} {lower_in_words}", caption)

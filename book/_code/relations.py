@@ -71,12 +71,11 @@ def measure_in(board: Board, system: SystemKey, kind: KindOfTest, corpora: Seque
 
 
 def mean_scores(board: Board, system: SystemKey) -> InlineValues:
-    """Its mean macro-F1: `within` a corpus, the same over the corpora `with_positions`, `matched`, and `across`."""
+    """Its mean macro-F1 over the corpora with positions: `within` a corpus, `matched`, and `across` corpora."""
+    kinds: dict[str, KindOfTest] = {"within": "in-dataset", "matched": "matched", "across": "cross-dataset"}
+    corpora = with_positions(board.corpora)
     return InlineValues(
-        within=percent(board.measure(system).mean()),
-        with_positions=percent(board.measure(system, with_positions(board.corpora)).mean()),
-        matched=percent(measure_in(board, system, "matched").mean()),
-        across=percent(measure_in(board, system, "cross-dataset").mean()),
+        **{name: percent(measure_in(board, system, kind, corpora).mean()) for name, kind in kinds.items()}
     )
 
 
@@ -91,7 +90,9 @@ def compare(
 
 
 def within_against_across(board: Board, system: SystemKey) -> InlineValues | NotRunNotice:
-    return comparison(board.measure(system), measure_in(board, system, "cross-dataset"))
+    """Without amp, whose row and column are scored on other classes."""
+    corpora = with_positions(board.corpora)
+    return comparison(board.measure(system, corpora), measure_in(board, system, "cross-dataset", corpora))
 
 
 def system_heading(board: Board, system: SystemKey) -> TableCell:

@@ -54,7 +54,7 @@ def transfer_table(board: Board, task: str, subset: str, relations: Board, refer
     rows += [_reference_row(relations, reference, task, subset) for reference in references]
     caption = f"Macro-F1 in percent on the {'test splits' if subset == 'test' else 'matched sets'}, with 95% intervals."
     if subset == "test":
-        caption += " amp has no documents, so its first two rows are one system."
+        caption += " amp has no running text, so its first two rows are one system."
     if task == LEFT_OUT and references:
         caption += " The last group has means over the other corpora but amp, on samples of the test pairs."
     header = ["", *board.columns(system, subset), "mean"]
