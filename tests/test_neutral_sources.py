@@ -1,7 +1,6 @@
 """Neutral pairs from other documents, which the reconstructed protocol has and the benchmark does not."""
 
 import pytest
-from helpers import TOWN
 
 from aries_lib.errors import AriesError
 from aries_lib.relations import load_pairs
@@ -17,7 +16,7 @@ def test_each_link_keeps_its_split_and_gets_two_neutral_pairs_from_other_documen
     assert neutral["split"].value_counts().to_dict() == (2 * links.value_counts()).to_dict()
     assert not neutral.duplicated(["premise", "conclusion"]).any()
     for pair in neutral.itertuples():
-        at_home = {unit.text for unit in TOWN.documents[pair.document].units}
+        at_home = {unit.text for unit in usual.documents[pair.document].units}
         assert (pair.premise in at_home, pair.conclusion in at_home) == (True, False)
     assert crossed.fingerprint != usual.fingerprint
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import networkx as nx
 import pytest
-from helpers import TOWN
 
 from aries_lib.errors import AriesError
 from aries_lib.relations import load_pairs
@@ -13,7 +12,7 @@ from aries_lib.structures import ParserCorpus, ParserSettings
 from aries_lib.structures.decoding import forest
 from aries_lib.structures.neural import build_parser, fit_parser, load_parser, parse_texts, parse_units
 
-CORPUS = ParserCorpus.from_pairs(TOWN)
+CORPUS = ParserCorpus.from_pairs(load_pairs("sample-town"))
 SETTINGS = ParserSettings(epochs=12, learning_rate=3e-3, head_learning_rate=3e-3, batch_tokens=100, frozen_layers=0)
 
 
