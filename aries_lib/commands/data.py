@@ -44,7 +44,7 @@ def fetch(
 def pairs(
     source: Annotated[str, typer.Argument(help="A corpus name, or the path of a file or folder.")],
     output: Output = None,
-    split: Annotated[str, typer.Option(help="'document', or 'pair' for the paper's random split.")] = "document",
+    split: Annotated[str, typer.Option(help="'document', ARIES's 'pair', or a corpus's 'official'.")] = "document",
     matched: Annotated[bool, typer.Option("--matched", help="Write the distance-matched test set instead.")] = False,
     context: Annotated[
         bool, typer.Option("--context", help="Add where each unit stands, and the text around it.")
