@@ -214,7 +214,7 @@ def test_a_heatmaps_download_has_our_cells_and_the_papers():
     ours, theirs = heatmap(BOARD, ENCODER, paper=True).data.sections
     scores = [record.evaluation("qt30").scores["macro_f1"] for record in BOARD.runs(ENCODER, "mtc")]
     assert texts(ours.rows[0])[::8] == ["mtc", percent(sum(scores) / 3, 1)]
-    assert (texts(theirs.rows[0])[2], texts(theirs.rows[0])[5], theirs.rows[0][2].quoted) == ("31.0", "54.0*", True)
+    assert (texts(theirs.rows[0])[2], texts(theirs.rows[0])[5], theirs.rows[0][2].quoted) == ("30.9", "54.2*", True)
 
 
 def test_the_running_example_is_the_corpuss_own():

@@ -22,7 +22,7 @@ from book._code.taggers import STACKS, best_by_corpus, best_overall
 
 BOARD = components_board()
 TOWN = load_tagged("sample-town", "full")
-NOISE = "cannot be told from noise"
+NOISE = "within noise"
 
 
 def real(name):

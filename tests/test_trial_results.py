@@ -84,8 +84,8 @@ def test_nothing_is_concluded_from_part_of_the_corpora(monkeypatch):
     findings = [
         audit.change_effect(audits, "tfidf", "pair-split"),
         transfer.pooled_against_left_out(transfers),
-        documents.link_scores(structures),
         audit.compare_classifiers(audits, "cross-encoder/nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-xsmall"),
         reconstruction.unexplained_points(audits),
     ]
-    assert [type(finding) for finding in findings] == [NotRunNotice] * 5
+    assert [type(finding) for finding in findings] == [NotRunNotice] * 4
+    assert documents.link_scores(structures).on_documents == "not run"

@@ -119,7 +119,6 @@ def _link_cell(links: Measurement, metric: str) -> TableEntry:
     return estimate_cell(links, metric)
 
 
-@unless_not_run
 def link_scores(board: Board) -> InlineValues:
     """Link F1 and precision after training on the benchmark's pairs, and link F1 after training `for_documents`."""
     system = main_linker(board)
