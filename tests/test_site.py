@@ -99,7 +99,7 @@ def test_a_table_downloads_as_csv_and_latex(site, page):
     files = {}
     for kind in ("CSV", "LaTeX"):
         with page.expect_download() as download:
-            page.get_by_role("link", name=kind).first.click()
+            page.locator(".study-table:not(.prose)").get_by_role("link", name=kind).first.click()
         files[kind] = download.value.path().read_text("utf-8-sig")
     row = next(row for row in csv.DictReader(io.StringIO(files["CSV"])) if row["row"] == "distilroberta-base")
     assert row["aaec"] == percent(BOARD.measure(ENCODER, "aaec").mean())

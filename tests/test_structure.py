@@ -20,7 +20,7 @@ LAYERS = [
     *["errors", "labels", "names", "draws", "validation"],
     *["io", "corpora", "metrics", "pretrained", "experiment"],
     *STUDY_PACKAGES,
-    *["studies", "study", "comparing", "benchmark", "figures", "mining", "labs", "commands", "cli"],
+    *["studies", "study", "benchmark", "figures", "comparing", "mining", "labs", "commands", "cli"],
 ]
 
 

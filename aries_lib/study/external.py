@@ -17,10 +17,10 @@ from aries_lib.io.answer_store import AnswerStore
 from aries_lib.io.writing import make_folder
 from aries_lib.metrics import Evaluation
 from aries_lib.relations import RelationData, load_pairs
+from aries_lib.relations.asking import Answers, shown_to_system
 from aries_lib.relations.runs import PairSet, Record, RelationParameters, Sampling
 from aries_lib.relations.settings import EXTERNAL, Settings
 from aries_lib.relations.study import RelationPart, RelationStudy
-from aries_lib.study.asking import Answers, shown_to_system
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.records import records_of
 

@@ -23,12 +23,16 @@ def microtext() -> dict[str, Any]:
 
 
 def quoted_text() -> Html:
-    units = " ".join(f"<b>({letter})</b> {escape(text)}" for letter, text in microtext()["units"].items())
+    units = " ".join(f"<b>({letter})</b>&nbsp;{escape(text)}" for letter, text in microtext()["units"].items())
     return Html(f"<blockquote><p>{units}</p><p><small>{escape(microtext()['credit'])}</small></p></blockquote>")
 
 
 def _gold(subset: str) -> dict[str, str]:
     return {pair: label for pair, (_, label) in microtext()["sets"][subset]["pairs"].items()}
+
+
+def _listed(pairs: list[str]) -> str:
+    return ", ".join(pair.replace(" ", "\N{NO-BREAK SPACE}") for pair in pairs) or "none"
 
 
 def _answers(measurement: Measurement, subset: str) -> dict[str, str]:
@@ -46,7 +50,7 @@ def answers_table(systems: Mapping[str, Measurement], caption: str) -> Table:
     rows: list[TableRow] = []
     for pair, gold in sorted(_gold("test").items(), key=lambda item: item[1] == NEUTRAL):
         cells = [TableCell(answers[pair], "" if answers[pair] == gold else "wrong") for answers in columns]
-        rows.append([pair.replace(" ", "\N{NO-BREAK SPACE}"), gold, *cells])
+        rows.append([_listed([pair]), gold, *cells])
     return Table(caption, ["pair", "gold", *systems], rows, prose=True, name="example")
 
 
@@ -54,9 +58,9 @@ def answers_table(systems: Mapping[str, Measurement], caption: str) -> Table:
 def drawn_links_table(systems: Mapping[str, Measurement], caption: str) -> Table:
     """The links that each system draws when it is given every pair of the text."""
     gold = [pair for pair, label in _gold("whole").items() if label != NEUTRAL]
-    rows: list[TableRow] = [["gold", ", ".join(gold), ""]]
+    rows: list[TableRow] = [["gold", _listed(gold), ""]]
     for name, measurement in systems.items():
         drawn = [pair for pair, label in _answers(measurement, "whole").items() if label != NEUTRAL]
         right, wrong = [pair for pair in drawn if pair in gold], [pair for pair in drawn if pair not in gold]
-        rows.append([name, ", ".join(right) or "none", ", ".join(wrong) or "none"])
+        rows.append([name, _listed(right), _listed(wrong)])
     return Table(caption, ["", "right links", "wrong links"], rows, prose=True, name="example")

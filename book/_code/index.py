@@ -22,7 +22,7 @@ def _papers_scores(corpora: list[str]) -> tuple[float, float]:
 
 def headline_plot(relations: Board, components: Board) -> Plot:
     systems = {
-        "always “neutral”": MAJORITY,
+        "always “unrelated”": MAJORITY,
         "distance alone": DISTANCE,
         "counting words": TFIDF,
         f"our small model\n({ENCODER.name})": ENCODER,
@@ -51,7 +51,7 @@ def headline_plot(relations: Board, components: Board) -> Plot:
     lower_in_words = draw_dumbbells(
         lower,
         component_scores,
-        end_names=("by whole statements", "by words"),
+        end_names=("whole statements", "single words"),
         title="Finding statements",
         unit="F1 (%)",
     )

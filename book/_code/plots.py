@@ -105,8 +105,8 @@ def draw_dumbbells(axes: Axes, scores: ScorePairs, end_names: tuple[str, str], t
         for value, (colour, marker) in zip(values, _DUMBBELL_ENDS, strict=True):
             axes.scatter(value, row, 60, colour, marker=marker, zorder=2)
         low, high = sorted(values)
-        axes.text(low - 2.2, row, f"{low:.0f}", va="center", ha="right")
-        axes.text(high + 2.2, row, f"{high:.0f}", va="center", ha="left")
+        for value, offset, side in ((low, -8, "right"), (high, 8, "left")):
+            axes.annotate(f"{value:.0f}", (value, row), (offset, 0), textcoords="offset points", va="center", ha=side)
     for name, (colour, marker) in zip(end_names, _DUMBBELL_ENDS, strict=True):
         axes.scatter([], [], 50, colour, marker=marker, label=name)
     axes.set_yticks(range(len(scores)), list(scores))

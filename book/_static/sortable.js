@@ -4,7 +4,7 @@
 document.addEventListener("DOMContentLoaded", () => {
   const ARROWS = { ascending: " ▲", descending: " ▼" };
   // A cell's own text, without the smaller note under it.
-  const textOf = (cell) => (cell.firstChild?.nodeType === Node.TEXT_NODE ? cell.firstChild.textContent : "");
+  const textOf = (cell) => (cell.firstChild && cell.firstChild.nodeName !== "SMALL" ? cell.firstChild.textContent : "");
   const numberOf = (cell) => (/^[+−]?\d+(\.\d+)?[*†‡]*$/.test(textOf(cell)) ? parseFloat(textOf(cell).replace("−", "-")) : NaN);
 
   function sort(table, rows, heading) {
