@@ -16,7 +16,7 @@ _METRICS = {
     "tag_f1": "tag F1",
     "component_f1": "component F1",
     "link_f1": "link F1",
-    "labelled_link_f1": "labelled link F1",
+    "labelled_link_f1": "relation F1",
     "link_precision": "link precision",
     "link_recall": "link recall",
     "relation_f1": "relation F1",

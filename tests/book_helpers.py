@@ -8,6 +8,7 @@ PUBLISHED_BY_STUDY = {study: results.book_records(study) for study in STUDIES}
 PUBLISHED = PUBLISHED_BY_STUDY["relations"]
 BOARD = results.relations_board()
 NOISE = "within noise"
+UNDECIDED = f"is {NOISE}"
 
 
 def changed(record, **parameters):

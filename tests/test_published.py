@@ -12,6 +12,7 @@ from book_helpers import (
     NOISE,
     PUBLISHED,
     PUBLISHED_BY_STUDY,
+    UNDECIDED,
     board_of,
     changed,
     texts,
@@ -115,8 +116,8 @@ def test_each_claim_follows_the_records():
                 records.append(with_curve(record, curve).model_copy(update={"model": {"architecture": architecture}}))
         return [row[-1].text for row in claims_table(board_of(records, corpora)).rows]
 
-    assert verdicts(lambda task, _: task == "seqcls") == ["holds", NOISE, "holds", "holds", "fails", "holds"]
-    assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", *[NOISE] * 4]
+    assert verdicts(lambda task, _: task == "seqcls") == ["holds", UNDECIDED, "holds", "holds", "fails", "holds"]
+    assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", *[UNDECIDED] * 4]
     assert verdicts(lambda *system: system == ("tokcls", "decoder"))[1:3] == ["holds", "fails"]
     assert {row[-1].text for row in claims_table(board_of([], ARIES_CORPORA)).rows} == {"not run"}
 
@@ -127,7 +128,7 @@ def test_a_run_does_not_converge_faster_for_stopping_early():
         return with_curve(record, [0.1, 0.2, 0.3, 0.4, 0.5][:epochs])
 
     row = claims_table(board_of(map(rising, BOARD.records), ["mtc", "cdcp"])).rows[-1]
-    assert texts(row[1:]) == ["+0.0", NOISE]
+    assert texts(row[1:]) == ["+0.0", UNDECIDED]
 
 
 def test_learning_curves_are_averaged_over_whole_rows_only():

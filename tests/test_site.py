@@ -169,11 +169,11 @@ def test_the_explorer_agrees_with_the_chapters_tables(site, page, table, subset)
     rows = page.locator(".study-table:not(.prose)").nth(table).locator("tr:has(td):not(:has(.quoted))")
     in_chapter = rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.firstChild.textContent))")
     systems = [*baselines(BOARD), *models(BOARD)]
-    for system, (name, *cells, _) in zip(systems, in_chapter, strict=True):
+    for system, (name, *cells) in zip(systems, in_chapter, strict=True):
         address = name + ("" if system.task in ("baseline", "seqcls") else f":{system.task}")
         page.goto(f"{(site / 'book' / 'explorer.html').as_uri()}?system={address}&set={subset}")
         shown = page.locator(".map button").all_inner_texts()
-        cells = [cell for cell in cells if cell != "n/a"]
+        cells = [cell for cell in cells[: 8 if subset == "test" else 7] if cell != "n/a"]
         assert (shown[:: len(cells) + 1] if subset == "test" else shown) == cells
 
 

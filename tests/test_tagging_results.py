@@ -22,7 +22,7 @@ from book._code.taggers import STACKS, best_by_corpus, best_overall
 
 BOARD = components_board()
 TOWN = load_tagged("sample-town", "full")
-NOISE = "within noise"
+UNDECIDED = "is within noise"
 
 
 def real(name):
@@ -102,7 +102,7 @@ def test_each_finding_follows_the_records():
     agreeing = board_of(lambda task, rung, _: 0.75 if (task, rung) == ("stl", STACKS[-1]) else 1.0)
     assert verdicts(agreeing) == ["holds"] * 6
     contrary = board_of(lambda task, rung, _: 0.3 if task == "stl" else 0.0)
-    assert verdicts(contrary) == ["holds", NOISE, "fails", "fails", "fails", "fails"]
+    assert verdicts(contrary) == ["holds", UNDECIDED, "fails", "fails", "fails", "fails"]
     assert vars(reversal_counts(contrary)) == {"contests": str(4 * 15), "reversed": "0", "clear": "0"}
     nearest = sharpest_reversal(contrary)
     assert (nearest.kind, nearest.outcome) == ("nearest thing to a reversal", "does not lose")

@@ -165,8 +165,8 @@ def sizes_table(board: Board) -> Table:
     heading = TableCell("RoBERTa-large", "ARIES's figures, under its protocol")
     rows.append(QuotedRow([heading, _ROBERTA_LARGE_MILLIONS, *map(percent, papers_scores)]))
     caption = (
-        "Test macro-F1 in percent under the benchmark, with 95% intervals. Millions are of pretrained weights, "
-        "without the embeddings."
+        "Test macro-F1 in percent under the benchmark, with 95% intervals. Millions are of the weights in a "
+        "model's layers."
     )
     return Table(caption, ["", "millions", *board.corpora, "mean"], rows, name="audit-model-size", best="column")
 

@@ -315,10 +315,8 @@ def findings_table(board: Board, metric: str = "span_f1") -> Table:
         ],
         [TableCell(f"3. Span F1 stays under {usable}", f"{usable} minus best stl at {LARGEST}"), *unusability()],
     ]
-    spread_words = "was not measured" if spread is None else f"is {percent(spread, 1)} points"
     caption = (
-        f"Differences in points, as means over the corpora, with 95% intervals. A positive "
-        f"one agrees with the paper. The seed range {spread_words}."
+        "Differences in points, as means over the corpora, with 95% intervals. A positive one agrees with the paper."
     )
     name = "findings"
     if metric == BY_SENTENCE:
@@ -358,7 +356,11 @@ def score_range(board: Board) -> InlineValues:
 
 def finetuned_table(board: Board) -> Table:
     finetuned = taggers(board, task=FINETUNE) or [SystemKey(FINETUNE, "an encoder", LARGEST)]
-    return taggers_table(board, [LARGEST_TAGGER, *finetuned])
+    rows = [scores_row("frozen embeddings", "each corpus's best stack", list(best_by_corpus(board, STL).values()))]
+    for system in finetuned:
+        rows.append(scores_row(system.name, "fine-tuned", [board.measure(system, name) for name in board.corpora]))
+    caption = f"Test span F1 in percent from {LARGEST} training words, {WITH_INTERVALS}."
+    return Table(caption, ["", *board.corpora, "mean"], rows, name="fine-tuned", best="column")
 
 
 @unless_not_run

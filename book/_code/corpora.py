@@ -63,7 +63,7 @@ def corpus_card(name: str) -> Table:
         ["text", f"{corpus.domain}, in {corpus.documents:,} documents"],
         ["labelled by", corpus.credit],
         ["licence", corpus.licence],
-        ["format", corpus.format.name],
+        ["file format", corpus.format.name],
         ["links here", str(_links_here(name))],
         ["ARIES's Table 1", str(_links_in_the_paper(name)) if name in ARIES_CORPORA else "not in the paper"],
     ]
@@ -78,6 +78,6 @@ def tagged_card(name: str) -> Table:
         ["licence", _TAGGED_LICENCES.get(name, "as its authors state")],
         ["types", ", ".join(corpus.types)],
         ["training words", "; ".join(f"{corpus.words[size]:,} ({size})" for size in sizes)],
-        ["held-out words", f"{corpus.words['dev']:,} development, {corpus.words['test']:,} test"],
+        ["other words", f"{corpus.words['dev']:,} development, {corpus.words['test']:,} test"],
     ]
     return Table("", [name, corpus.domain], rows, prose=True, name=name)

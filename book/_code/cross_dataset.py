@@ -12,7 +12,6 @@ from aries_lib.figures.heatmap import draw_heatmap
 from book._code.board import Board, SystemKey
 from book._code.markup import (
     COLLAPSED_NOTE,
-    NOT_APPLICABLE,
     RowGroup,
     Table,
     TableEntry,
@@ -101,12 +100,10 @@ def _data_table(panels: Sequence[Panel], labels: Sequence[str], caption: str) ->
 
 @unless_not_run
 def cross_dataset_table(board: Board) -> Table:
-    def cells_of(system: SystemKey) -> list[TableEntry]:
-        cells = [
-            mean_cell(from_one_corpus(board, system, train)) if train in board.columns(system) else NOT_APPLICABLE
-            for train in board.corpora
-        ]
-        return [*cells, mean_cell(measure_in(board, system, "cross-dataset"))]
+    def cell_of(system: SystemKey, corpora: Sequence[str]) -> TableEntry:
+        if len(corpora) == 1:
+            return mean_cell(from_one_corpus(board, system, corpora[0]))
+        return mean_cell(measure_in(board, system, "cross-dataset", corpora))
 
     caption = "Mean macro-F1 in percent on the other corpora, after training on the column's corpus."
-    return systems_table(board, cells_of, caption, "cross-dataset", CROSS_DATASET)
+    return systems_table(board, cell_of, caption, "cross-dataset", CROSS_DATASET)

@@ -66,11 +66,14 @@ def documents_table(board: Board) -> Table:
         "documents",
         "pairs",
         "links",
-        TableCell("linked", "% of pairs"),
+        TableCell("near links", "% of pairs"),
         TableCell("too far apart", "% of links"),
     ]
     return Table(
-        "The test documents. A link whose units are too far apart counts as missed.", header, rows, name="documents"
+        "The sample of test documents. A link whose units are too far apart counts as missed.",
+        header,
+        rows,
+        name="documents",
     )
 
 
@@ -130,6 +133,7 @@ def link_scores(board: Board) -> InlineValues:
         on_documents=percent(on_documents.mean("link_f1")),
         precision_on_pairs=percent(on_pairs.mean("link_precision")),
         precision_on_documents=percent(on_documents.mean("link_precision")),
+        text_only=percent(board.measure(system, subset=WHOLE, trial=TEXT_ONLY).mean("link_f1")),
         for_documents=percent(board.measure(system, subset=WHOLE).mean("link_f1")),
     )
 

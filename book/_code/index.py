@@ -57,6 +57,6 @@ def headline_plot(relations: Board, components: Board) -> Plot:
     )
     caption = (
         "Test scores. Above, means over seven collections of texts; ARIES's row is from its tables, for a larger model "
-        "under other conditions. Below, a row for each of six other collections."
+        "under other conditions. Below, a row for each of six other collections, such as hotel reviews."
     )
     return Plot(figure, f"Two dot plots. {upper_in_words} {lower_in_words}", caption)

@@ -10,6 +10,7 @@ from aries_lib.relations.settings import BASELINE, BASELINES, EXTERNAL
 from book._code.board import Board, Measurement, SystemKey, joined, with_positions
 from book._code.markup import (
     NOT_APPLICABLE,
+    NOT_GIVEN,
     InlineValues,
     QuotedRow,
     RowGroup,
@@ -23,7 +24,7 @@ from book._code.markup import (
 )
 from book._code.names import task_name
 from book._code.not_run import NotRunNotice, required
-from book._code.papers import COLLAPSED_CORPUS, aries_row
+from book._code.papers import COLLAPSED_CORPUS, CROSS_DATASET, aries_row
 from book._code.verdicts import comparison
 
 ENCODER = SystemKey("seqcls", "distilbert/distilroberta-base")
@@ -109,27 +110,52 @@ def by_set_up(systems: Iterable[SystemKey]) -> Iterator[tuple[RowGroup, list[Sys
         yield RowGroup(_GROUP_TITLES.get(task) or task_name(task).capitalize()), list(members)
 
 
+def mean_columns(corpora: Sequence[str]) -> dict[TableCell, Sequence[str]]:
+    """What each of a table's means is over. Some systems cannot read amp, so there is also one without it."""
+    if COLLAPSED_CORPUS not in corpora or len(corpora) == 1:
+        return {TableCell("mean"): corpora}
+    others = [corpus for corpus in corpora if corpus != COLLAPSED_CORPUS]
+    return {TableCell("mean", "of all"): corpora, TableCell("mean", f"no {COLLAPSED_CORPUS}"): others}
+
+
 def _papers_row(board: Board, system: SystemKey, setting: str) -> QuotedRow:
     papers_model, scores = aries_row(system.task, board.architectures[system], setting)
     cells = [
         percent(scores[corpus]) + "*" * (corpus == COLLAPSED_CORPUS) if corpus in scores else NOT_APPLICABLE
         for corpus in board.corpora
     ]
-    return QuotedRow([TableCell(papers_model, "ARIES's figures"), *cells, percent(mean(scores.values()))])
+    for corpora in mean_columns(board.corpora).values():
+        if not set(corpora) <= set(scores):
+            cells.append(NOT_APPLICABLE)
+        # Across corpora, each of the paper's figures has amp among its test sets, if the system can read it.
+        elif setting == CROSS_DATASET and len(corpora) < len(scores):
+            cells.append(NOT_GIVEN)
+        else:
+            cells.append(percent(mean(scores[corpus] for corpus in corpora)))
+    return QuotedRow([TableCell(papers_model, "ARIES's figures"), *cells])
 
 
 def systems_table(
     board: Board,
-    cells_of: Callable[[SystemKey], Sequence[TableEntry]],
+    cell_of: Callable[[SystemKey, Sequence[str]], TableEntry],
     caption: str,
     name: str,
     paper_setting: str | None = None,
+    subset: str = "test",
 ) -> Table:
-    """A row for each system, with a cell for each corpus and a mean. ARIES's rows in that setting end each group."""
+    """A row for each system. `cell_of` gets one corpus, or those of a mean. ARIES's rows end each group."""
+    corpora = with_positions(board.corpora) if subset == "matched" else board.corpora
+    means = mean_columns(corpora)
     rows: list[TableLine] = []
     for group, systems in by_set_up(required([*baselines(board), *models(board)], f"the {board.label} profile")):
-        rows += [group, *([system_heading(board, system), *cells_of(system)] for system in systems)]
+        rows.append(group)
+        for system in systems:
+            cells = [
+                cell_of(system, column) if set(column) <= set(board.columns(system)) else NOT_APPLICABLE
+                for column in (*([corpus] for corpus in corpora), *means.values())
+            ]
+            rows.append([system_heading(board, system), *cells])
         if paper_setting and systems[0].task != BASELINE:
             by_architecture = {board.architectures[system]: system for system in systems}
             rows += [_papers_row(board, system, paper_setting) for system in by_architecture.values()]
-    return Table(caption, ["", *distinct_names(board.corpora).values(), "mean"], rows, name=name, best="column")
+    return Table(caption, ["", *distinct_names(corpora).values(), *means], rows, name=name, best="column")

@@ -24,7 +24,7 @@ _MODELS: dict[str, Sequence[Sequence[str]]] = {
     ],
     "seqaln": [
         ["premise", "conclusion"],
-        ["encoder", "decoder, which attends to the encoder"],
+        ["encoder", "decoder, which also sees the encoder"],
         ["the decoder's states, and the encoder's last"],
         ["the conclusion's next token", "relation"],
     ],

@@ -21,6 +21,7 @@ from book._code.names import task_name
 from book._code.not_run import required, unless_not_run
 from book._code.plots import MARKERS, Plot
 from book._code.taggers import (
+    BY_SENTENCE,
     LARGEST,
     LARGEST_TAGGER,
     METRIC_NAMES,
@@ -28,6 +29,7 @@ from book._code.taggers import (
     best_overall,
     taggers,
     training_sizes,
+    with_sentence_counts,
 )
 from book._code.verdicts import Verdict, leaves_out_zero, seed_spread
 
@@ -183,7 +185,10 @@ def both_scores(board: Board) -> InlineValues:
     verdict = Verdict(
         metric_difference(best.evaluations, "tag_f1", "span_f1"), seed_spread([board.measure(LARGEST_TAGGER)])
     )
-    return verdict.inline(by_spans=percent(best.mean("span_f1")), by_tags=percent(best.mean("tag_f1")))
+    by_sentence = percent(with_sentence_counts(best).mean(BY_SENTENCE))
+    return verdict.inline(
+        by_spans=percent(best.mean("span_f1")), by_sentence=by_sentence, by_tags=percent(best.mean("tag_f1"))
+    )
 
 
 # Where they rank systems differently

@@ -56,7 +56,7 @@ def transfer_table(board: Board, task: str, subset: str, relations: Board, refer
     if subset == "test":
         caption += " amp has no running text, so its first two rows are one system."
     if task == LEFT_OUT and references:
-        caption += " The last group has means over the other corpora but amp, on samples of the test pairs."
+        caption += " The last two rows average models from each other corpus but amp, on a sample of the test pairs."
     header = ["", *board.columns(system, subset), "mean"]
     return Table(caption, header, rows, name=f"{task}-{subset}", best="column")
 
@@ -127,10 +127,10 @@ def kin_table(board: Board, no_kin: Board) -> Table:
     return Table(caption, header, rows, name="both-debates")
 
 
-def kin_effect(board: Board, no_kin: Board) -> InlineValues | NotRunNotice:
+def kin_effect(board: Board, no_kin: Board, view: str = PLAIN) -> InlineValues | NotRunNotice:
     """On the debates: with the other debate corpus in training, against without it."""
     system = board.main_system(LEFT_OUT)
-    return comparison(board.measure(system, no_kin.corpora), no_kin.measure(system))
+    return comparison(board.measure(system, no_kin.corpora, trial=view), no_kin.measure(system, trial=view))
 
 
 def pooled_against_left_out(board: Board) -> InlineValues | NotRunNotice:

@@ -40,13 +40,13 @@ class Verdict:
 
     def claim_cells(self, scale: float = 100) -> list[TableCell]:
         """The gap and the verdict, for a paper's claim that the gap is positive."""
-        direction = "the same" if self.gap.value > 0 else "the other"
+        spread = f"seed range {percent(self.spread, 1)}" if self.spread else ""
         words = {
             Outcome.AHEAD: "holds",
             Outcome.BEHIND: "fails",
-            Outcome.ONE_SEED: f"points {direction} way, on one seed",
+            Outcome.ONE_SEED: "is undecided, on one seed",
         }
-        return [gap_cell(self.gap, scale), TableCell(words.get(self.outcome, _NOISE))]
+        return [gap_cell(self.gap, scale), TableCell(words.get(self.outcome, f"is {_NOISE}"), spread)]
 
     def inline(self, **more: object) -> InlineValues:
         """For a chapter's sentences: whether the first `beats` the second, and the `verdict` with its evidence.
