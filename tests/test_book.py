@@ -79,6 +79,7 @@ def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp
     record = BOARD.runs(ENCODER, "mtc")[0]
     write_record(record, folder)
     write_record(changed(record, profile="<i>p", model="<b>$x_$"), folder)
+    write_record(changed(record, profile="<i>p", model="模型🚀"), folder)
     write_record(on_other_corpus(record, "语料", profile="实验🧪", model="模型🚀"), folder)
     write_record(results.components_board().runs(LARGEST_TAGGER, "hotel")[0], folder)
     for task in ("audit", "structure", "left-out"):
@@ -97,7 +98,7 @@ def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp
     for page in site.rglob("*.html"):
         assert not re.search(r"<b>\$x|<i>p", page.read_text("utf-8")), page
     assert "<h2>The 实验🧪 profile</h2>" in pages["your-runs"]
-    assert {"语料", "模型🚀, seqcls", "<b>$x_$, seqcls"} <= plotted_texts(pages["your-runs"])
+    assert {"模型🚀, seqcls", "<b>$x_$, seqcls"} <= plotted_texts(pages["your-runs"])
     assert 'download="leaderboard-语料.csv"' in pages["leaderboard"]
 
 

@@ -20,7 +20,10 @@ def test_the_paper_profile_is_the_papers_grid_and_takes_no_shortcut(monkeypatch)
     runs = [run.parameters for run in select(expand(load_profile("paper")), ["study=relations"])]
     assert len(runs) == 159
     assert sum(len(run.tests) for run in runs if run.seed == 1) == 53 + 350
-    assert {run.settings for run in runs} == {Settings()}
+    until_it_stops_rising = {"epochs": 20, "patience": 3, "min_steps": 1000}
+    for run in runs:
+        is_damped = run.task == "tokcls" and "DialoGPT" in run.model
+        assert run.settings == Settings(**until_it_stops_rising, damped_states=is_damped)
     assert {(run.split, run.train_pairs, run.cross_pairs) for run in runs} == {("pair", None, None)}
 
 
@@ -68,11 +71,11 @@ def test_false_is_false_however_papermill_passes_it(word):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"split": "random"}, "'document' or 'pair'"),
+        ({"split": "random"}, "'document', 'pair' or 'official'"),
         ({"epochs": 0}, "epochs is '0'"),
         ({"dropout": "maybe"}, "valid boolean"),
         ({"train": "sample-twon"}, "Did you mean 'sample-town'"),
-        ({"profile": "fast"}, "cpu, paper, quick"),
+        ({"profile": "fast"}, "cpu, official, paper, quick"),
         ({"model": "./not/a/folder"}, "Choose from: encoder"),
     ],
 )
@@ -118,8 +121,8 @@ def test_a_changed_default_makes_another_run_and_leaves_stored_settings_as_they_
     class Later(RelationParameters):
         settings: Mended = Mended()
 
-    today = resolve("seqcls", {"profile": "paper", "tests": ""})
-    run = today.model_dump(exclude={"settings"})
+    run = resolve("seqcls", {"profile": "paper", "tests": ""}).model_dump(exclude={"settings"})
+    today = RelationParameters(**run)
     assert Later(**run).identity({}, 1) != today.identity({}, 1)
     assert Later(**run, settings={"epochs": 3}).identity({}, 1) == today.identity({}, 1)
     assert Later.model_validate(run | {"settings": {}}, context=STORED).settings.epochs == 3

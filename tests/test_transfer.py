@@ -184,4 +184,8 @@ def test_the_profile_leaves_each_corpus_out_and_meets_mtc2_once():
     ] * 8
     assert len({fold.tests for fold in folds}) == 8
     (last,) = (run.parameters for run in runs if "mtc2" in run.parameters.corpora)
-    assert (last, last.tests, "mtc2" in last.trains) == (runs[-1].parameters, ("mtc2",), False)
+    assert (last, last.tests, "mtc2" in last.trains) == (
+        select(runs, ["study=transfer"])[-1].parameters,
+        ("mtc2",),
+        False,
+    )

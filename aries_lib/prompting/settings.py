@@ -17,7 +17,13 @@ KEY_VARIABLE = "ARIES_API_KEY"
 class PromptSettings(BaseSettings):
     """The settings of the `prompt` task."""
 
-    implied: ClassVar[Mapping[str, Any]] = {"address": "", "shots": 0, "answer_tokens": 16, "dev_pairs": 200}
+    implied: ClassVar[Mapping[str, Any]] = {
+        "prompt": "relation",
+        "address": "",
+        "shots": 0,
+        "answer_tokens": 16,
+        "dev_pairs": 200,
+    }
 
     prompt: str = Field("relation", description="a built-in prompt's name, or the path of a prompt file")
     address: str = Field("", description="an OpenAI-compatible server; without one, the model runs here")
