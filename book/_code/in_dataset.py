@@ -25,6 +25,10 @@ def corpora_led(board: Board, first: SystemKey, second: SystemKey) -> InlineValu
     """The names of the corpora on which the `first` has the higher score, and of those on which the `second` has."""
     gaps = {name: board.measure(first, name).minus(board.measure(second, name)) for name in board.columns(second)}
     return InlineValues(
-        first=", ".join(name for name, gap in gaps.items() if gap.value > 0) or "none",
-        second=", ".join(name for name, gap in gaps.items() if gap.value < 0) or "none",
+        first=_in_words([name for name, gap in gaps.items() if gap.value > 0]),
+        second=_in_words([name for name, gap in gaps.items() if gap.value < 0]),
     )
+
+
+def _in_words(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "none"

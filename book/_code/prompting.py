@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aries_lib.labels import NEUTRAL, UNANSWERED
+from aries_lib.labels import CONFLICT, UNANSWERED
 from aries_lib.prompting.prompt import load_prompt
 from aries_lib.prompting.settings import PROMPT
 from book._code.board import Board, Measurement, SystemKey
@@ -40,11 +40,18 @@ def prompting_table(zero_shot: Board, few_shot: Board, relations: Board) -> Tabl
 
 @unless_not_run
 def answer_shares(measurement: Measurement) -> InlineValues:
-    """In percent of all the test pairs: the answers that were `neutral`, and those that were `no_label`."""
+    """In percent of the test pairs: the answers that were `no_label`, `conflicts`, and the `gold_conflicts`.
+
+    The last two are over the corpora that have conflicts.
+    """
     letters = "".join(evaluation.predicted for evaluation in measurement.evaluations)
+    with_conflicts = [evaluation for evaluation in measurement.evaluations if CONFLICT in evaluation.classes]
+    answers = "".join(evaluation.predicted for evaluation in with_conflicts)
+    gold = sum(evaluation.confusions[:, evaluation.labels.index(CONFLICT)].sum() for evaluation in with_conflicts)
     return InlineValues(
-        neutral=percent(letters.count(NEUTRAL[0]) / len(letters)),
         no_label=percent(letters.count(UNANSWERED[0]) / len(letters), 1),
+        conflicts=percent(answers.count(CONFLICT[0]) / len(answers)),
+        gold_conflicts=percent(gold / len(answers)),
     )
 
 
