@@ -13,9 +13,9 @@ from aries_lib.structures.cues import Cues, Floats, Integers, column_of, cues_of
 from aries_lib.structures.model import TAGS, Parser, Window
 from aries_lib.structures.reading import Reading
 
-# A long document trains in stretches of this many windows, so that a step's cost is bounded. A link from one stretch
-# into the next is not learnt from.
-_WINDOWS_IN_A_STRETCH = 2
+# A long document trains in stretches of up to this many tokens, so that a step's cost is bounded. A link from one
+# stretch into the next is not learnt from.
+_TOKENS_IN_A_STRETCH = 1024
 # Examples are sorted by length within this many at a time, so that batches differ from epoch to epoch.
 _EXAMPLES_IN_A_POOL = 200
 
@@ -50,7 +50,8 @@ def examples_of(parser: Parser, document: Document) -> Iterator[Example]:
     bounds = reading.bounds(document.units)
     tags = _tags(reading, bounds)
     words, windows = reading.words, parser.window_bounds(reading)
-    for numbers in in_runs(list(range(len(windows))), _WINDOWS_IN_A_STRETCH):
+    windows_in_a_stretch = max(_TOKENS_IN_A_STRETCH // parser.settings.max_tokens, 1)
+    for numbers in in_runs(list(range(len(windows))), windows_in_a_stretch):
         stretch = [windows[number] for number in numbers]
         first, end = stretch[0][0], stretch[-1][1]
         own_words = slice(*np.searchsorted(words, [first, end]))

@@ -100,3 +100,12 @@ prompting:
     - {<<: *flan, variant: entailment, settings: {prompt: entailment}}
     - {<<: *flan, variant: reason, settings: {prompt: reason}}
     - {<<: *flan, variant: follows, settings: {prompt: follows}}
+
+# An essay corpus and a debate corpus stand for the seven. The best encoder here is the cpu profile's.
+structures:
+  corpora: [aaec, us2016]
+  settings: {finds_units: false, epochs: 3, max_tokens: 256, frozen_layers: 3}
+  systems:
+    - &parser {task: parse, model: distilbert/distilroberta-base, millions: 43, together: true}
+    - {<<: *parser, model: cross-encoder/nli-MiniLM2-L6-H768}
+    - {<<: *parser, model: FacebookAI/roberta-base, millions: 85, settings: {frozen_layers: 9}}

@@ -1,0 +1,10 @@
+# The evidence for the official profile's settings. The benchmark's development documents cannot serve, since some of
+# them are official test documents.
+development_only: true
+structures:
+  corpora: [aaec]
+  split: official
+  settings: {epochs: 5, max_tokens: 256}
+  systems:
+    - {task: parse, model: distilbert/distilroberta-base, millions: 43, settings: {frozen_layers: 3}}
+    - {task: parse, model: FacebookAI/roberta-base, millions: 85, settings: {frozen_layers: 9}}
