@@ -1,10 +1,13 @@
 """Whole structures, `aries train`, `aries predict` and `aries init`."""
 
 import csv
+import html
 import json
 import random
+import re
 from dataclasses import replace
 from graphlib import TopologicalSorter
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -15,14 +18,18 @@ from typer.testing import CliRunner
 
 from aries_lib.cli import app
 from aries_lib.corpora import Document, Link, Unit, load_documents
+from aries_lib.corpora.unit_tags import tagged_units
 from aries_lib.errors import AriesError
 from aries_lib.mining.description import read_description
-from aries_lib.mining.miner import Miner, load_miner
+from aries_lib.mining.graph_files import aif_json
+from aries_lib.mining.miner import Miner
 from aries_lib.mining.options import training_options
-from aries_lib.mining.outputs import aif_json, graph_page
+from aries_lib.mining.pages import graph_page
+from aries_lib.mining.predicting import find_arguments
 from aries_lib.relations import load_pairs
 from aries_lib.relations.linking import fit_linker
 from aries_lib.relations.structures import WINDOW, link_scores, split_documents, structure_pairs, window_pairs
+from aries_lib.structures.neural import load_parser
 
 TOWN = load_pairs("sample-town")
 DOCUMENTS = list(TOWN.documents.values())
@@ -125,17 +132,12 @@ def test_the_linker_recovers_a_graph_from_good_scores_and_gives_a_forest_from_no
 
 
 def test_a_reloaded_model_gives_the_scores_that_training_measured(trained, essays):
-    assert sorted(path.name for path in trained.iterdir()) == [
-        "components.safetensors",
-        "model.json",
-        "relations.safetensors",
-    ]
-    description = read_description(trained / "model.json")
-    miner, gold = load_miner(trained, description, "cpu"), split_documents(load_pairs(essays), "test")
-    assert description.scores["text_link_f1"] > 0
-    assert link_scores(gold, miner.link(gold))["link_f1"] == pytest.approx(description.scores["link_f1"], abs=1e-6)
-    mined = miner.mine({document.id: document.text for document in gold})
-    assert link_scores(gold, mined)["link_f1"] == pytest.approx(description.scores["text_link_f1"], abs=1e-6)
+    names = sorted(path.name for path in trained.iterdir())
+    assert names == ["model.json", "parser.safetensors", "relations.safetensors"]
+    scores, gold = read_description(trained / "model.json").scores, split_documents(load_pairs(essays), "test")
+    mined = find_arguments(trained, {document.id: document.text for document in gold}, "cpu")
+    assert scores["text_link_f1"] > 0.5
+    assert link_scores(gold, mined)["link_f1"] == pytest.approx(scores["text_link_f1"], abs=1e-6)
 
 
 def test_small_data_gets_enough_steps_unless_the_epochs_are_given():
@@ -200,6 +202,25 @@ def test_a_classifier_that_only_guesses_is_not_saved(tmp_path, tiny_models, monk
     pairs = cued_table(tmp_path / "pairs.csv", 1800, ("train", "dev", "test"))
     with pytest.raises(AriesError, match="does not clearly beat guessing"):
         command("train", pairs, "-o", tmp_path / "m", "--model", tiny_models["bert"])
+
+
+def test_a_parser_is_saved_without_a_classifier_that_has_learnt_nothing(tmp_path, tiny_models, essays, monkeypatch):
+    monkeypatch.setattr("aries_lib.mining.training.fit", lambda *_: [])
+    flags = ["--model", tiny_models["bert"], "--parser-epochs", 10]
+    assert "not label pairs" in command("train", essays, "-o", tmp_path / "m", *flags).stderr
+    assert find_arguments(tmp_path / "m", {"a": essay_text(1)})[0].units
+    with pytest.raises(AriesError, match="no pair classifier"):
+        command("predict", tmp_path / "m", cued_table(tmp_path / "pairs.csv"))
+
+
+def test_a_parser_that_has_learnt_nothing_is_not_saved(tmp_path, tiny_models, essays, monkeypatch):
+    def found_nothing(parser, texts):
+        return [Document(name, text, (), ()) for name, text in texts]
+
+    monkeypatch.setattr("aries_lib.mining.training.parse_texts", found_nothing)
+    with pytest.raises(AriesError, match="parser has learnt nothing"):
+        command("train", essays, "-o", tmp_path / "m", "--model", tiny_models["bert"], "--parser-epochs", 1)
+    assert not (tmp_path / "m").exists()
 
 
 def test_a_tagger_that_has_learnt_nothing_is_not_saved(tmp_path, tiny_models, monkeypatch):
@@ -305,20 +326,106 @@ def test_a_graph_gets_both_its_files_or_neither(trained, tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["a.txt"]
 
 
+def test_many_texts_load_the_model_once_and_read_back_whole(trained, tmp_path, monkeypatch):
+    texts = {"one": essay_text(1), "wrapped": essay_text(2).replace("keep ", "keep\n"), "empty": ""}
+    texts["signs"] = f"😀 e\u0301 <b>\t{essay_text(3)}\u2028{essay_text(4)}"
+    for name, text in texts.items():
+        write(tmp_path / "in" / f"{name}.txt", text)
+    found = {document.id: document for document in find_arguments(trained, texts)}
+    assert found["one"].links
+    assert found["signs"].units
+    assert any("\n" in texts["wrapped"][slice(*unit.spans[0])] for unit in found["wrapped"].units)
+    loads = []
+    monkeypatch.setattr("aries_lib.mining.miner.load_parser", lambda *given: loads.append(1) or load_parser(*given))
+    command("predict", trained, tmp_path / "in")
+    assert len(loads) == 1
+
+    def content(document):
+        places = {unit.id: (unit.spans[0][0], unit.spans[-1][1]) for unit in document.units}
+        units = [(places[unit.id], unit.kind, unit.confidence) for unit in document.units]
+        links = [
+            (places[link.premise], places[link.conclusion], link.label, link.confidence) for link in document.links
+        ]
+        return document.text, units, links
+
+    for form in ("brat", "xaif"):
+        read = load_documents(tmp_path / "in-graphs" / form)
+        assert {document.id: content(document) for document in read} == {name: content(found[name]) for name in texts}
+    with pytest.raises(AriesError, match="in-graphs exists already"):
+        command("predict", trained, tmp_path / "in")
+
+
+def test_a_corrected_prediction_is_read_as_corrected(trained, tmp_path):
+    command("predict", trained, write(tmp_path / "a.txt", essay_text(1)), "--folder")
+    annotations = tmp_path / "a-graphs/brat/a.ann"
+    kept = [line for line in annotations.read_text().splitlines() if not line.startswith("R")]
+    write(annotations, "\n".join([*kept, "R9\tattacks Arg1:T1 Arg2:T2"]))
+    (document,) = load_documents(annotations.parent)
+    assert document.links == (Link("T1", "T2", "conflict"),)
+
+
+def test_a_tables_ids_stay_text_and_never_leave_the_folder(trained, tmp_path):
+    ids = ["../up", "Same", "same", ".hidden", "CON", "<i>&#1", "x" * 300]
+    table = write(tmp_path / "t.csv", "id,text\n" + "".join(f"{name},{essay_text(1)}\n" for name in ids))
+    command("predict", trained, table, "-o", tmp_path / "out")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "t.csv"]
+    assert len(load_documents(tmp_path / "out/brat")) == len(ids)
+    links = re.findall(r'<a href="(.*?)">(.*?)</a>', (tmp_path / "out/index.html").read_text())
+    assert [html.unescape(name) for _, name in links] == ids
+    assert len({(tmp_path / "out" / unquote(page)).read_text() for page, _ in links}) == len(ids)
+
+
+def test_files_of_one_name_are_told_apart_by_their_folders(trained, tmp_path):
+    sources = [write(tmp_path / folder / "a.txt", essay_text(number)) for number, folder in enumerate("xy")]
+    command("predict", trained, *sources, sources[0], "-o", tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out/xaif").iterdir()) == ["x_a.json", "y_a.json"]
+
+
+@pytest.mark.parametrize(
+    ("sources", "output", "message"),
+    [
+        (["in", "pairs.csv"], "out", "pairs.csv is a table of pairs"),
+        (["in", "long.txt"], "out", "long.txt has 50,001 words"),
+        (["in", "absent.txt"], "out", "absent.txt: No such file"),
+        (["other.csv"], "out", "columns text.*premise and conclusion"),
+        (["twice.csv"], "out", "line 3: the id 'a' is on line 2"),
+        (["none"], "out", "no .txt file"),
+        (["in"], "in/out", "there twice"),
+        (["in"], "out.csv", "would mislead"),
+    ],
+)
+def test_a_fault_among_many_texts_shows_at_once(trained, tmp_path, no_model_loads, sources, output, message):
+    files = {"in/a.txt": "A.", "pairs.csv": AWKWARD_PAIRS, "long.txt": "a " * 50_001, "none/a.pdf": "%PDF"}
+    for name, text in (files | {"other.csv": "id,body\n1,A.", "twice.csv": "id,text\na,A.\na,B."}).items():
+        write(tmp_path / name, text)
+    with pytest.raises(AriesError, match=message):
+        command("predict", trained, *(tmp_path / name for name in sources), "-o", tmp_path / output)
+    assert not (tmp_path / output).exists()
+
+
 @pytest.fixture(scope="module")
-def first_format(tmp_path_factory, trained, tiny_models):
+def first_format(tmp_path_factory, trained, tiny_models, essays):
     """A folder as release 0.1.0 wrote it. Its classifier was trained to read 128 tokens."""
     folder, model = tmp_path_factory.mktemp("first-format"), tiny_models["bert"]
+    conll = tmp_path_factory.mktemp("conll")
     classes = ["inference", "conflict", "neutral"]
     shared = {"format_version": 1, "model": model, "revision": None}
     shortcuts = {"frozen_layers": 3, "bfloat16": True}
     classifier = {"max_tokens": 128, "freeze_embeddings": True, "dropout": False, **shortcuts}
     tags = {"essays": ["O", "B-Claim", "I-Claim", "B-Premise", "I-Premise"]}
+    for document in load_documents(essays):
+        passage = tagged_units(document)
+        lines = "".join(f"{word} {tag}\n" for word, tag in zip(passage.words, passage.tags, strict=True))
+        split = ("dev", "train", "train")[int(document.id) % 3] if document.id != "29" else "test"
+        with (conll / f"{split}.conll").open("a") as file:
+            file.write(f"{lines}\n")
+    command("train", conll, "-o", conll / "tagger", "--model", model)
+    weights = {"relations.safetensors": trained, "components.safetensors": conll / "tagger"}
     for name, saved in [
         ("relations.safetensors", {"task": "seqcls", "classes": classes, "settings": classifier}),
         ("components.safetensors", {"task": "finetune", "tags": tags, "settings": {"dropout": 0.1, **shortcuts}}),
     ]:
-        save_file(load_file(trained / name), folder / name, {"aries": json.dumps(shared | saved)})
+        save_file(load_file(weights[name] / name), folder / name, {"aries": json.dumps(shared | saved)})
     description = {
         "format_version": 1,
         "corpus": "essays",
@@ -381,7 +488,7 @@ def test_a_graphs_long_components_are_read_likewise(first_format, tmp_path, toke
     texts = ["keep it", "well " * 300, "well " * 600]
     starts = np.cumsum([0, *map(len, texts)]).tolist()
     units = tuple(Unit(str(place + 1), text, (tuple(starts[place : place + 2]),)) for place, text in enumerate(texts))
-    monkeypatch.setattr(Miner, "mine", lambda miner, _: miner.link([Document("a", "".join(texts), units, ())]))
+    monkeypatch.setattr(Miner, "mine", lambda miner, *_: miner.link(Document("a", "".join(texts), units, ())))
     result = command("predict", first_format, write(tmp_path / "a.txt", "".join(texts)))
     assert sorted(map(len, tokens_read)) == [305, 305, 512, 512, 512, 512]
     for said in (result.stderr, (tmp_path / "a-graph.html").read_text()):

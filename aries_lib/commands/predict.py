@@ -1,4 +1,4 @@
-"""`aries predict`: labels for pairs, or the argument graph of a text."""
+"""`aries predict`: labels for pairs, or the argument graphs of texts."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,16 +10,22 @@ from aries_lib.commands.shared import Device, note
 
 def predict(
     model: Annotated[Path, typer.Argument(help="A folder that `aries train` wrote.")],
-    source: Annotated[Path, typer.Argument(help="A table of premises and conclusions, or a plain text.")],
+    sources: Annotated[
+        list[Path],
+        typer.Argument(help="Text files, folders of them, or tables of id and text. Or one table of pairs."),
+    ],
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", help="F.csv, or for a text, F for F.json and F.html. [default: a new file beside SOURCE]"
+            "--output",
+            "-o",
+            help="A new folder; for one text, F for F.json and F.html; for pairs, F.csv. [default: beside the source]",
         ),
     ] = None,
+    folder: Annotated[bool, typer.Option("--folder", help="Write a folder with brat files for one text too.")] = False,
     device: Device = "auto",
 ) -> None:
-    """Label pairs, or find the argument graph of a text."""
-    from aries_lib.mining.predicting import predict_file
+    """Find the argument graphs of texts, or label pairs."""
+    from aries_lib.mining.predicting import predict_files
 
-    typer.echo(predict_file(model, source, output, device, note))
+    typer.echo(predict_files(model, sources, output, as_folder=folder, device=device, say=note))

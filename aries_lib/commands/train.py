@@ -19,7 +19,12 @@ def train(
         float | None, typer.Option(help="The pair classifier's rate. [default: 5e-5 for an encoder]")
     ] = None,
     train_pairs: Annotated[str | None, typer.Option(help="At most this many, or 'all'. [default: 3000]")] = None,
-    size: Annotated[str, typer.Option(help="The tagger's training words: 1k, 6k, 12k, 21k or full.")] = "21k",
+    parser_epochs: Annotated[
+        int | None, typer.Option(help="The parser's epochs. [default: 6, and more for a small corpus]")
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(help="Training words: 1k, 6k, 12k, 21k or full. [default: full, or 21k for CoNLL]")
+    ] = None,
     seed: int = 1,
     device: Device = "auto",
 ) -> None:
@@ -32,6 +37,7 @@ def train(
         epochs=epochs,
         learning_rate=learning_rate,
         train_pairs=train_pairs,
+        parser_epochs=parser_epochs,
         size=size,
         seed=seed,
         device=device,

@@ -61,7 +61,7 @@ def has_header(path: Path, required: Columns) -> bool:
 
 
 def repeated_id(path: Path, name: str, line: int, first: int) -> AriesError:
-    return AriesError(f"{path}, line {line}: the id {name!r} is on line {first} too. Keep one row for each pair.")
+    return AriesError(f"{path}, line {line}: the id {name!r} is on line {first} too. Keep one row for each id.")
 
 
 def rows_by_id(path: Path, lines: Sequence[int], ids: Sequence[str]) -> dict[str, int]:
@@ -112,7 +112,7 @@ def _gather(path: Path, rows: Iterator[NumberedCells], wanted: Columns) -> tuple
             # Labels and splits repeat. One object for each value saves memory, and time in whatever reads them.
             columns[key] += map(sys.intern, cells) if key in _REPETITIVE else cells
     if not lines:
-        raise AriesError(f"{path}: there are no rows under the header. Add a row for each pair.")
+        raise AriesError(f"{path}: there are no rows under the header. Add some.")
     return lines, [columns.get(key) or [""] * len(lines) for key in wanted]
 
 

@@ -11,22 +11,25 @@ from aries_lib.io.reading import read_json
 from aries_lib.relations.linking import Linker
 from aries_lib.validation import validated
 
-MODEL_FILES = FILE_NAME, CLASSIFIER_FILE, TAGGER_FILE = "model.json", "relations.safetensors", "components.safetensors"
+FILE_NAME = "model.json"
+CLASSIFIER_FILE, TAGGER_FILE, PARSER_FILE = "relations.safetensors", "components.safetensors", "parser.safetensors"
+MODEL_FILES = (FILE_NAME, CLASSIFIER_FILE, TAGGER_FILE, PARSER_FILE)
 _FORMAT_VERSION = 2
 SCORE_NAMES = {
     "macro_f1": "pairs: macro-F1",
     "span_f1": "components: span F1",
     "overlap_f1": "components: overlap F1",
-    "link_f1": "links, given the gold units and types: F1",
-    "labelled_link_f1": "links, given the gold units and types: labelled F1",
+    "link_f1": "links, given the gold units: F1",
+    "labelled_link_f1": "links, given the gold units: labelled F1",
     "text_link_f1": "links from plain text: F1",
     "text_labelled_link_f1": "links from plain text: labelled F1",
 }
 
 
 class Description(BaseModel):
-    """`classes` is empty if the model has no pair classifier, and `types` if it has no tagger.
+    """`classes` is empty if the model has no pair classifier, and `types` if it has neither a parser nor a tagger.
 
+    Format 1 has no parser. It finds graphs with its tagger, its classifier and its `linker`.
     `majority_macro_f1` is what the commonest training label gets on the test pairs. Format 1 does not have it.
     """
 
@@ -39,7 +42,8 @@ class Description(BaseModel):
     seed: int
     classes: tuple[str, ...]
     types: tuple[str, ...]
-    linker: Linker | None
+    has_parser: bool = False
+    linker: Linker | None = None
     sizes: dict[str, int]
     scores: dict[str, float]
     majority_macro_f1: float | None = None
@@ -55,6 +59,8 @@ class Description(BaseModel):
         }
         if "macro_f1" in lines and self.majority_macro_f1 is not None:
             lines["macro_f1"] += f" (the majority baseline has {self.majority_macro_f1:.3f})"
+        if self.linker:  # it reads the types, where a parser predicts them
+            return [line.replace("gold units", "gold units and types") for line in lines.values()]
         return list(lines.values())
 
 

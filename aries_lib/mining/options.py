@@ -13,6 +13,7 @@ from aries_lib.names import short_name
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
 from aries_lib.relations import Settings
 from aries_lib.relations.runs import Cap
+from aries_lib.structures import ParserSettings
 from aries_lib.validation import validated
 
 _MODELS = {
@@ -29,12 +30,14 @@ _TAGGER = TaggerSettings(
 )
 
 # What a model learns depends on its steps, so small data gets more epochs, until it takes about this many.
-_CLASSIFIER_STEPS, _TAGGER_STEPS = 300, 100
+_CLASSIFIER_STEPS, _PARSER_STEPS, _TAGGER_STEPS = 300, 300, 100
 _LEAST_EPOCHS, _MOST_EPOCHS = 5, 100
+# On a small corpus, the parser's batches shrink until an epoch has about this many.
+_PARSER_BATCHES = 10
 
 
 class TrainingOptions(BaseModel):
-    """The command's flags. Where `epochs` or `learning_rate` is None, it is chosen to suit the data and the model."""
+    """The command's flags. One that is None is chosen to suit the data and the model."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -42,7 +45,8 @@ class TrainingOptions(BaseModel):
     epochs: int | None = Field(None, ge=1)
     learning_rate: float | None = Field(None, gt=0)
     train_pairs: Cap = 3000
-    size: str = "21k"
+    parser_epochs: int | None = Field(None, ge=1)
+    size: str | None = None
     seed: int = Field(1, ge=0, lt=2**32)
     device: str = "auto"
 
@@ -64,12 +68,23 @@ class TrainingOptions(BaseModel):
         }
         return _CLASSIFIER.model_copy(update=chosen)
 
+    def parser_settings(self, max_tokens: int, words: int) -> ParserSettings:
+        """For a model that reads `max_tokens`, and that many training words."""
+        usual = ParserSettings()
+        batch_tokens = min(usual.batch_tokens, math.ceil(words / _PARSER_BATCHES))
+        chosen = {
+            "epochs": self.parser_epochs or max(_epochs_for(_PARSER_STEPS, words, batch_tokens), usual.epochs),
+            "batch_tokens": batch_tokens,
+            "max_tokens": min(usual.max_tokens, max_tokens),
+        }
+        return usual.model_copy(update=chosen)
+
 
 def training_options(**given: Any) -> TrainingOptions:
     """Check the flags. One that is None takes its default."""
     stated = {name: value for name, value in given.items() if value is not None}
     options = validated(TrainingOptions, stated, "Wrong option")
-    if options.size not in (*SIZES, FULL):
+    if options.size is not None and options.size not in (*SIZES, FULL):
         raise unknown_choice("size", options.size, [*SIZES, FULL])
     return options
 

@@ -4,67 +4,42 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
 
 import pandas as pd
 
-from aries_lib.components import ComponentData, evaluate_tags, load_tagged
-from aries_lib.components.data import build_tagged
+from aries_lib.components import ComponentData, evaluate_tags
 from aries_lib.components.neural import build_tagger, fit_tagger, tag_passages
 from aries_lib.components.settings import FINETUNE
 from aries_lib.components.tagger import Tagger
-from aries_lib.corpora.formats import holds_relations
-from aries_lib.corpora.formats.conll import split_files
-from aries_lib.corpora.registry import TAGGED
-from aries_lib.corpora.tagged import sizes_of
+from aries_lib.corpora import Document
 from aries_lib.corpora.unit_tags import tagged_units
 from aries_lib.errors import AriesError
 from aries_lib.experiment import machine
 from aries_lib.io.writing import make_folder, write_text
-from aries_lib.labels import OUTSIDE
-from aries_lib.metrics import score_relations
+from aries_lib.metrics.span_evaluation import evaluate_spans
 from aries_lib.mining.description import FILE_NAME, MODEL_FILES, Description
-from aries_lib.mining.miner import Miner, read_pairs
+from aries_lib.mining.lessons import Lessons, PairSets, load_lessons
+from aries_lib.mining.miner import Miner
 from aries_lib.mining.options import TrainingOptions, tagger_settings
 from aries_lib.names import short_name
 from aries_lib.pretrained import ENCODER
 from aries_lib.pretrained.checkpoints import Checkpoint, load_checkpoint
-from aries_lib.relations import RelationData, load_pairs
-from aries_lib.relations.linking import fit_linker, require_linked_and_unlinked
 from aries_lib.relations.models import RelationModel
 from aries_lib.relations.neural import build_model, fit, predict
-from aries_lib.relations.splits import PERCENT
-from aries_lib.relations.structures import link_scores, split_documents, structure_pairs, window_pairs
+from aries_lib.relations.structures import link_scores
 from aries_lib.relations.training import overlong_pairs
+from aries_lib.structures import ParserCorpus
+from aries_lib.structures.neural import Parser, build_parser, fit_parser, parse_texts, parse_units
 
-# Whole documents are scored until they hold this many pairs, and the epoch is chosen on this many.
-_WHOLE_PAIRS, _DEV_PAIRS = 2000, 600
 # The best of several epochs is a little above guessing by luck alone.
 _LEAST_GAIN = 0.03
 # On fewer development pairs, chance decides whether a weak classifier beats guessing, so only the majority counts.
 _PAIRS_TO_TELL = 100
-_SPLIT_WORDS = {"train": "training", "dev": "development", "test": "test"}
+_SPAN_SCORES = ("span_f1", "overlap_f1")
 Say = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class _PairSets:
-    """The pairs that the classifier learns from, is chosen on, and is scored on."""
-
-    data: RelationData
-    train: pd.DataFrame
-    dev: pd.DataFrame
-    test: pd.DataFrame
-
-    def macro_f1(self, pairs: pd.DataFrame, predicted: Sequence[str]) -> float:
-        return score_relations(list(pairs["label"]), predicted, self.data.classes)["macro_f1"]
-
-    def majority_f1(self, pairs: pd.DataFrame) -> float:
-        """The macro-F1 of always giving the commonest training label."""
-        return self.macro_f1(pairs, [self.train["label"].mode()[0]] * len(pairs))
 
 
 def train_miner(source: str, folder: Path, options: TrainingOptions, say: Say) -> Description:
@@ -72,26 +47,26 @@ def train_miner(source: str, folder: Path, options: TrainingOptions, say: Say) -
     started = time.perf_counter()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise AriesError(f"{folder} exists already. Give -o a new or an empty folder.")
-    pairs, components = _load(source, options, say)
+    lessons = load_lessons(source, options, say)
 
     with _whole_or_nothing(folder):
         checkpoint = load_checkpoint(options.pretrained_model)
-        if components and checkpoint.architecture != ENCODER:
+        if (lessons.graphs or lessons.tagged) and checkpoint.architecture != ENCODER:
             raise AriesError(
                 f"Finding components needs an encoder, and {checkpoint.name} is not one. Try FacebookAI/roberta-base."
             )
-        miner = _train(pairs, components, checkpoint, options, say)
-        scores, sizes = _test(miner, pairs, components, say)
-        corpus = pairs.data if pairs else components
-        assert corpus is not None
+        miner = _train(lessons, checkpoint, options, say)
+        scores, sizes = _test(miner, lessons, say)
+        pairs = lessons.pairs if miner.classifier else None
+        tags = lessons.tagged.tags if lessons.tagged else ()
         description = Description(
             corpus=short_name(source),
-            fingerprint=corpus.fingerprint,
+            fingerprint=lessons.fingerprint,
             model=checkpoint.name,
             seed=options.seed,
             classes=pairs.data.classes if pairs else (),
-            types=tuple(tag[2:] for tag in components.tags if tag[0] == "B") if components else (),
-            linker=miner.linker,
+            types=miner.parser.types if miner.parser else tuple(tag[2:] for tag in tags if tag[0] == "B"),
+            has_parser=miner.parser is not None,
             sizes=sizes,
             scores={name: round(value, 6) for name, value in scores.items()},
             majority_macro_f1=round(pairs.majority_f1(pairs.test), 6) if pairs else None,
@@ -122,80 +97,44 @@ def _whole_or_nothing(folder: Path) -> Iterator[None]:
         raise
 
 
-# The data
-
-
-def _load(source: str, options: TrainingOptions, say: Say) -> tuple[_PairSets | None, ComponentData | None]:
-    """What the corpus has to teach the classifier, and the tagger."""
-    path = Path(source)
-    if source in TAGGED or (path.is_dir() and all(split_files(path).values()) and not holds_relations(path)):
-        sizes = sizes_of(source)
-        tagged = load_tagged(source, options.size if options.size in sizes else sizes[-1])
-        for line in tagged.notes:
-            say(line)
-        return None, _with_spans(tagged)
-
-    data = load_pairs(source)
-    for line in data.notes:
-        say(line)
-    pairs = _pair_sets(data, options.train_pairs)
-    if not data.has_positions:
-        return pairs, None
-    require_linked_and_unlinked(window_pairs(split_documents(data, "dev", _WHOLE_PAIRS)))
-    passages = {split: list(map(tagged_units, split_documents(data, split))) for split in PERCENT}
-    return pairs, _with_spans(build_tagged(short_name(source), options.size, passages, {}))
-
-
-def _pair_sets(data: RelationData, train_pairs: int | None) -> _PairSets:
-    if empty := [word for split, word in _SPLIT_WORDS.items() if data.part(split).empty]:
-        raise AriesError(
-            f"{data.name} has no {' and no '.join(empty)} pairs. A split takes whole documents, so add documents; "
-            "or give a table a `split` column, with rows for each of train, dev and test."
-        )
-    if data.has_positions:
-        train, dev = structure_pairs(data, "train", train_pairs), structure_pairs(data, "dev", _DEV_PAIRS)
-    else:
-        train, dev = data.part("train", train_pairs), data.part("dev", _DEV_PAIRS)
-    for word, pairs in (("training", train), ("development", dev)):
-        if pairs["label"].nunique() < 2:
-            raise AriesError(
-                f"The {len(pairs):,} {word} pairs of {data.name} do not have two different labels, so they cannot "
-                "show what tells the labels apart. Add pairs with another label to that split."
-            )
-    return _PairSets(data, train, dev, data.part("test", _WHOLE_PAIRS))
-
-
-def _with_spans(data: ComponentData) -> ComponentData:
-    for split, word in _SPLIT_WORDS.items():
-        if all(tag == OUTSIDE for passage in getattr(data, split) for tag in passage.tags):
-            raise AriesError(f"{data.name} has no component in its {word} split. Add tagged text to that split.")
-    return data
-
-
-def _training_words(data: ComponentData) -> int:
-    return sum(len(passage.words) for passage in data.train)
-
-
 # Training, which reads the training and the development splits alone
 
 
-def _train(
-    pairs: _PairSets | None,
-    components: ComponentData | None,
-    checkpoint: Checkpoint,
-    options: TrainingOptions,
-    say: Say,
-) -> Miner:
-    classifier = _train_classifier(pairs, checkpoint, options, say) if pairs else None
-    tagger = _train_tagger(components, checkpoint, options, say) if components else None
-    if not (pairs and classifier and tagger):
-        return Miner(classifier, tagger, None)
-    say("Calibrating the links on whole development documents...")
-    documents = split_documents(pairs.data, "dev", _WHOLE_PAIRS)
-    return Miner(classifier, tagger, fit_linker(documents, read_pairs(classifier, window_pairs(documents))))
+def _train(lessons: Lessons, checkpoint: Checkpoint, options: TrainingOptions, say: Say) -> Miner:
+    words = lessons.training_words
+    if lessons.tagged:
+        return Miner(tagger=_train_tagger(lessons.tagged, words, checkpoint, options, say))
+    assert lessons.pairs is not None
+    parser = _train_parser(lessons.graphs, words, checkpoint, options, say) if lessons.graphs else None
+    classifier = _train_classifier(lessons.pairs, checkpoint, options, say)
+    if not (fault := _learning_fault(classifier, lessons.pairs, say)):
+        return Miner(classifier, parser)
+    if not parser:
+        raise AriesError(f"The pair classifier has learnt nothing, so no model was saved: {fault}")
+    say(f"The pair classifier has learnt nothing, so the model will find graphs, but not label pairs: {fault}")
+    return Miner(parser=parser)
 
 
-def _train_classifier(pairs: _PairSets, checkpoint: Checkpoint, options: TrainingOptions, say: Say) -> RelationModel:
+def _train_parser(
+    corpus: ParserCorpus, words: int, checkpoint: Checkpoint, options: TrainingOptions, say: Say
+) -> Parser:
+    settings = options.parser_settings(checkpoint.max_tokens, words)
+    say(f"Training the parser on {len(corpus.train):,} documents of {words:,} words, up to epoch {settings.epochs}...")
+    parser = build_parser(checkpoint.name, [corpus], settings, options.seed, options.device)
+    fit_parser(parser, [corpus], options.seed)
+
+    scores = _graph_scores(parser, corpus.dev)
+    if scores["span_f1"] == 0:
+        raise AriesError(
+            f"The parser has learnt nothing from {words:,} words, so no model was saved: it finds no component of the "
+            "development split exactly. Check the annotations, add documents, or try more --parser-epochs than "
+            f"{settings.epochs} or another --model."
+        )
+    say(f"On the development split, span F1 is {scores['span_f1']:.3f} and link F1 is {scores['text_link_f1']:.3f}.")
+    return parser
+
+
+def _train_classifier(pairs: PairSets, checkpoint: Checkpoint, options: TrainingOptions, say: Say) -> RelationModel:
     settings = options.classifier_settings(checkpoint.architecture, checkpoint.max_tokens, len(pairs.train))
     say(f"Training the pair classifier on {len(pairs.train):,} pairs, up to epoch {settings.epochs}...")
     classifier = build_model("seqcls", checkpoint.name, pairs.data.classes, settings, options.seed, options.device)
@@ -206,11 +145,11 @@ def _train_classifier(pairs: _PairSets, checkpoint: Checkpoint, options: Trainin
             f"{len(overlong):,} of {len(all_pairs):,}, such as {all_pairs['id'].iloc[overlong[0]]!r}."
         )
     fit(classifier, pairs.data, pairs.train, pairs.dev, options.seed)
-    _require_learning(classifier, pairs, say)
     return classifier
 
 
-def _require_learning(classifier: RelationModel, pairs: _PairSets, say: Say) -> None:
+def _learning_fault(classifier: RelationModel, pairs: PairSets, say: Say) -> str:
+    """How the classifier shows that it has learnt nothing, and the remedy. Empty if it has learnt."""
     predicted = predict(classifier, pairs.data, pairs.dev)
     score = pairs.macro_f1(pairs.dev, predicted)
     majority = pairs.majority_f1(pairs.dev)
@@ -228,12 +167,11 @@ def _require_learning(classifier: RelationModel, pairs: _PairSets, say: Say) -> 
         cause = "it does not clearly beat guessing"
     else:
         say(finding if are_enough else f"{finding} So few pairs give only a rough score.")
-        return
+        return ""
     settings = classifier.settings
-    raise AriesError(
-        f"The pair classifier has learnt nothing, so no model was saved: {cause}. {finding} Check the labels, add "
-        f"pairs, or try more --epochs than {settings.epochs}, another --learning-rate than {settings.learning_rate:g}, "
-        "or another --model."
+    return (
+        f"{cause}. {finding} Check the labels, add pairs, or try more --epochs than {settings.epochs}, another "
+        f"--learning-rate than {settings.learning_rate:g}, or another --model."
     )
 
 
@@ -248,8 +186,9 @@ def _guessing_f1(gold: Sequence[str], predicted: Sequence[str], classes: Sequenc
     return mean(map(expected_f1, classes))
 
 
-def _train_tagger(data: ComponentData, checkpoint: Checkpoint, options: TrainingOptions, say: Say) -> Tagger:
-    words = _training_words(data)
+def _train_tagger(
+    data: ComponentData, words: int, checkpoint: Checkpoint, options: TrainingOptions, say: Say
+) -> Tagger:
     settings = tagger_settings(checkpoint.max_tokens, words)
     say(f"Training the tagger on {words:,} words, up to epoch {settings.epochs}...")
     tagger = build_tagger(FINETUNE, checkpoint.name, {data.name: data.tags}, settings, options.seed, options.device)
@@ -268,24 +207,35 @@ def _train_tagger(data: ComponentData, checkpoint: Checkpoint, options: Training
 # Scoring
 
 
-def _test(
-    miner: Miner, pairs: _PairSets | None, components: ComponentData | None, say: Say
-) -> tuple[dict[str, float], dict[str, int]]:
+def _test(miner: Miner, lessons: Lessons, say: Say) -> tuple[dict[str, float], dict[str, int]]:
     """Each part's scores on the test split, and the sizes of what it learnt from and was scored on."""
+    say("Scoring the test split...")
     scores: dict[str, float] = {}
-    sizes: dict[str, int] = {}
-    if pairs and miner.classifier:
+    sizes = {"training_words": lessons.training_words} if lessons.training_words else {}
+    if (pairs := lessons.pairs) and miner.classifier:
         sizes["training_pairs"] = len(pairs.train)
         scores["macro_f1"] = pairs.macro_f1(pairs.test, predict(miner.classifier, pairs.data, pairs.test))
-    if components and miner.tagger:
-        sizes["training_words"] = _training_words(components)
-        evaluation = evaluate_tags(components, "test", tag_passages(miner.tagger, components.name, components.test))
-        scores |= {name: evaluation.scores[name] for name in ("span_f1", "overlap_f1")}
-    if pairs and miner.linker:
-        say("Scoring whole test documents...")
-        gold = split_documents(pairs.data, "test", _WHOLE_PAIRS)
+    if (tagged := lessons.tagged) and miner.tagger:
+        evaluation = evaluate_tags(tagged, "test", tag_passages(miner.tagger, tagged.name, tagged.test))
+        scores |= {name: evaluation.scores[name] for name in _SPAN_SCORES}
+    if miner.parser:
+        gold = lessons.test_graphs
         sizes["test_documents"] = len(gold)
-        mined = miner.mine({document.id: document.text or "" for document in gold})
-        scores |= link_scores(gold, miner.link(gold))
-        scores |= {f"text_{name}": value for name, value in link_scores(gold, mined).items()}
+        scores |= _graph_scores(miner.parser, gold) | link_scores(gold, list(parse_units(miner.parser, gold)))
     return scores, sizes
+
+
+def _graph_scores(parser: Parser, gold: Sequence[Document]) -> dict[str, float]:
+    """From plain text. Components are scored as a tagger's are, over words and with their types."""
+    found = list(parse_texts(parser, [(document.id, document.text or "") for document in gold]))
+    passages = list(map(tagged_units, gold))
+    spans = evaluate_spans(
+        "",
+        "test",
+        [passage.document for passage in passages],
+        [passage.words for passage in passages],
+        [passage.tags for passage in passages],
+        [tagged_units(document).tags for document in found],
+    )
+    link_f1s = {f"text_{name}": value for name, value in link_scores(gold, found).items()}
+    return {name: spans.scores[name] for name in _SPAN_SCORES} | link_f1s

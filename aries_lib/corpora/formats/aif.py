@@ -10,13 +10,14 @@ import string
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from aries_lib.corpora.document import Document, Link, Unit, build_document, lay_out
 from aries_lib.corpora.formats.aif_map import SCHEMES, ArgumentMap, dialogue_order, read_map
 from aries_lib.io.label_mapping import LabelMapping
 from aries_lib.io.reading import companion, read_text, unix_lines
-from aries_lib.labels import CONFLICT, IGNORE, INFERENCE
+from aries_lib.labels import CONFLICT, IGNORE, INFERENCE, RELATED
 
 # How `aries predict` ends the name of the graph of NAME.txt.
 PREDICTED_ENDING = "-graph"
@@ -60,14 +61,19 @@ def source_text_file(path: Path) -> Path:
 
 
 def _document(graph: ArgumentMap, mapping: LabelMapping, text: str | None, spans: _Spans) -> Document:
-    units = [Unit(node, graph.texts[node], (spans[node],) if spans else ()) for node in graph.of_type("I")]
+    sure = graph.confidences
+    units = [
+        Unit(node, graph.texts[node], (spans[node],) if spans else (), graph.kinds.get(node, ""), sure.get(node))
+        for node in graph.of_type("I")
+    ]
     links, kin = [], []
     for scheme in graph.of_type(*SCHEMES):
-        kind = graph.types[scheme]
-        label = mapping.get(graph.texts[scheme].lower()) or mapping.get(kind.lower()) or _LABELS.get(kind, IGNORE)
+        kind, name = graph.types[scheme], graph.texts[scheme].lower()
+        usual = RELATED if (kind, name) == ("RA", RELATED) else _LABELS.get(kind, IGNORE)
+        label = mapping.get(name) or mapping.get(kind.lower()) or usual
         premises = [node for node in graph.sources[scheme] if graph.types[node] == "I"]
         conclusions = [node for node in graph.targets[scheme] if graph.types[node] == "I"]
-        links += [Link(premise, conclusion, label) for premise in premises for conclusion in conclusions]
+        links += [Link(*ends, label, confidence=sure.get(scheme)) for ends in product(premises, conclusions)]
         kin.append(_propositions_around(graph, scheme))
     notes = []
     if skipped := graph.skipped_edges:

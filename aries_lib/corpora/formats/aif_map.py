@@ -18,13 +18,15 @@ SCHEMES = ("RA", "CA", "MA", "PA")
 
 @dataclass
 class ArgumentMap:
-    """`offsets` are those that `aries predict` gives its nodes, and `source_text` is xAIF's own text."""
+    """`aries predict` gives its nodes `offsets`, `kinds` and `confidences`. `source_text` is xAIF's own text."""
 
     path: Path
     source_text: str = ""
     types: dict[str, str] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
     offsets: dict[str, tuple[int, int]] = field(default_factory=dict)
+    kinds: dict[str, str] = field(default_factory=dict)
+    confidences: dict[str, float] = field(default_factory=dict)
     targets: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     sources: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     skipped_edges: list[str] = field(default_factory=list)
@@ -82,6 +84,10 @@ def _add_node(graph: ArgumentMap, node: Any) -> None:
     start, end = node.get("start"), node.get("end")
     if isinstance(start, int) and isinstance(end, int) and 0 <= start < end:
         graph.offsets[name] = (start, end)
+    if isinstance(node.get("kind"), str):
+        graph.kinds[name] = node["kind"].strip()
+    if isinstance(node.get("confidence"), int | float):
+        graph.confidences[name] = node["confidence"]
 
 
 def _numeric(node: str) -> tuple[int, str]:

@@ -20,9 +20,11 @@ from aries_lib.labels import CONFLICT, INFERENCE, NEUTRAL, SYNONYMS
 _LINE_END = re.compile(r"\r?\n|\r(?=\s*(?:[TREAMN#]\d\S*|\*)\s)")
 _UNIT = re.compile(r"(T\S+)\s+(\S+) +(\d{1,10} +\d{1,10}(?:;\d{1,10} +\d{1,10})*)\s(.*)")
 _EVENT = re.compile(r"(E\S+)\s+[^\s:]+:(\S+)(.*)")
-_RELATION = re.compile(r"R\S+\s+(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)\s*")
+_RELATION = re.compile(r"(R\S+)\s+(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)\s*")
 _STANCE = re.compile(r"[AM]\S+\s+Stance\s+(\S+)\s+(\S+)\s*", re.IGNORECASE)
-# Notes, other attributes and normalisations say nothing about links.
+# The note that `aries predict` gives a unit or a link.
+_CONFIDENCE = re.compile(r"#\S*\s+AnnotatorNotes\s+(\S+)\s+confidence (0\.\d+|1\.0)\s*")
+# Other notes, other attributes and normalisations say nothing about links.
 _IGNORED = tuple("#AMEN")
 
 _STANCES = {"for": INFERENCE, "against": CONFLICT}
@@ -37,6 +39,7 @@ _OTHER_OFFSET_UNITS = {"utf-16-le": 2, "utf-8": 1}
 
 class _Relation(NamedTuple):
     place: str
+    name: str
     kind: str
     source: str
     target: str
@@ -58,6 +61,7 @@ class _Annotations:
     relations: list[_Relation] = field(default_factory=list)
     stances: list[_Stance] = field(default_factory=list)
     equivalences: list[list[str]] = field(default_factory=list)
+    confidences: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def unit_id(self, place: str, name: str) -> str:
@@ -70,6 +74,7 @@ class _Annotations:
 def read_brat(path: Path, mapping: LabelMapping) -> Document:
     found = _read_annotations(path)
     text, units = _matching_text(companion(path.with_suffix(".txt")), found)
+    units = [replace(unit, confidence=found.confidences.get(unit.id)) for unit in units]
     links, kin = _relation_links(found, {**_RELATIONS, **mapping})
     stance_links, stance_kin = _stance_links(found)
     equivalences = [[found.triggers.get(name, name) for name in names] for names in found.equivalences]
@@ -93,12 +98,14 @@ def _read_annotations(path: Path) -> _Annotations:
             if arguments.strip():
                 found.notes.append(f"{place}: skipped the arguments of the event {name}. Only relations are links.")
         elif match := _RELATION.fullmatch(line):
-            kind, first_role, source, second_role, target = match.groups()
+            name, kind, first_role, source, second_role, target = match.groups()
             if _are_reversed(first_role.lower(), second_role.lower()):
                 source, target = target, source
-            found.relations.append(_Relation(place, kind.lower(), source, target))
+            found.relations.append(_Relation(place, name, kind.lower(), source, target))
         elif match := _STANCE.fullmatch(line):
             found.stances.append(_Stance(place, match[1], match[2].lower()))
+        elif match := _CONFIDENCE.fullmatch(line):
+            found.confidences[match[1]] = float(match[2])
         elif line.startswith("*"):
             found.equivalences.append(line.split()[2:])
         elif line and not line.startswith(_IGNORED):
@@ -160,10 +167,11 @@ def _relation_links(found: _Annotations, labels: LabelMapping) -> tuple[list[Lin
     """The links, and the groups of units that are otherwise related."""
     check_labels([(relation.place, relation.kind) for relation in found.relations], [*labels, *_SAME_UNIT], "relation")
     links, same = [], []
-    for place, kind, source, target in found.relations:
+    for place, name, kind, source, target in found.relations:
         source, target = found.unit_id(place, source), found.unit_id(place, target)
         if kind in labels:
-            links.append(Link(source, target, labels[kind], kind=kind if LINK_KINDS.get(kind) == labels[kind] else ""))
+            own_kind = kind if LINK_KINDS.get(kind) == labels[kind] else ""
+            links.append(Link(source, target, labels[kind], kind=own_kind, confidence=found.confidences.get(name)))
         else:
             same.append((source, target))
 
