@@ -14,6 +14,7 @@ parts:
       - file: book/reconstruction
       - file: book/documents
       - file: book/transfer
+      - file: book/parser
       - file: book/prompting
       - file: book/components
       - file: book/spans

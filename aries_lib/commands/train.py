@@ -20,7 +20,7 @@ def train(
     ] = None,
     train_pairs: Annotated[str | None, typer.Option(help="At most this many, or 'all'. [default: 3000]")] = None,
     parser_epochs: Annotated[
-        int | None, typer.Option(help="The parser's epochs. [default: 6, and more for a small corpus]")
+        int | None, typer.Option(help="The parser's epochs. [default: 5, and more for a small corpus]")
     ] = None,
     size: Annotated[
         str | None, typer.Option(help="Training words: 1k, 6k, 12k, 21k or full. [default: full, or 21k for CoNLL]")

@@ -73,7 +73,7 @@ class TrainingOptions(BaseModel):
         usual = ParserSettings()
         batch_tokens = min(usual.batch_tokens, math.ceil(words / _PARSER_BATCHES))
         chosen = {
-            "epochs": self.parser_epochs or max(_epochs_for(_PARSER_STEPS, words, batch_tokens), usual.epochs),
+            "epochs": self.parser_epochs or _epochs_for(_PARSER_STEPS, words, batch_tokens),
             "batch_tokens": batch_tokens,
             "max_tokens": min(usual.max_tokens, max_tokens),
         }

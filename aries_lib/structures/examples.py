@@ -127,8 +127,8 @@ def draw_epochs(
     shares = sizes**settings.corpus_size_power
     passes = sizes.sum() * shares / shares.sum() / sizes
     waiting: list[list[int]] = [[] for _ in corpora]
-    epochs = []
-    for _ in range(settings.epochs):
+    epochs: list[list[list[int]]] = []
+    while len(epochs) < settings.epochs or sum(map(len, epochs)) < settings.min_steps:
         chosen: list[int] = []
         for numbers, queue, corpus_passes in zip(corpora, waiting, passes, strict=True):
             for _ in range(max(round(corpus_passes * len(numbers)), 1)):

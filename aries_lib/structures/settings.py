@@ -21,6 +21,7 @@ class ParserSettings(BaseSettings):
     implied: ClassVar[Mapping[str, Any]] = {
         "finds_units": True,
         "epochs": 6,
+        "min_steps": 0,
         "learning_rate": 1e-4,
         "head_learning_rate": 1e-3,
         "batch_tokens": 700,
@@ -38,12 +39,13 @@ class ParserSettings(BaseSettings):
     }
 
     finds_units: bool = Field(True, description="learn to find units in plain text; when false, they must be given")
-    epochs: int = Field(6, ge=1, description="passes over the training documents; the best on development is kept")
+    epochs: int = Field(5, ge=1, description="passes over the training documents; the best on development is kept")
+    min_steps: int = Field(0, ge=0, description="a small corpus gets more epochs, until it has had this many steps")
     learning_rate: float = Field(1e-4, gt=0, description="Adam's peak rate for the encoder")
     head_learning_rate: float = Field(1e-3, gt=0, description="Adam's peak rate for the new layers")
     batch_tokens: int = Field(700, ge=1, description="a step takes documents until it has this many tokens")
-    max_tokens: int = Field(512, ge=16, description="tokens in a window; a longer document is read in several")
-    frozen_layers: int = Field(2, ge=0, description="do not train this many lower layers, nor ever the embeddings")
+    max_tokens: int = Field(256, ge=16, description="tokens in a window; a longer document is read in several")
+    frozen_layers: int = Field(3, ge=0, description="do not train this many lower layers, nor ever the embeddings")
     bfloat16: bool = Field(True, description="compute in bfloat16 where the hardware has it")
     dropout: float = Field(0.1, ge=0, lt=1, description="dropout in the new layers; the encoder has none")
     reach: int = Field(32, ge=1, description="units further apart than this are never linked")

@@ -6,10 +6,12 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from aries_lib.corpora import Document, Link, Unit
+from aries_lib.figures.graphs import argument_graph
 from aries_lib.io.reading import read_json
 from aries_lib.labels import NEUTRAL, PREDICTIONS
 from book._code.board import Measurement
-from book._code.markup import Html, Table, TableCell, TableRow
+from book._code.markup import Html, Table, TableCell, TableRow, captioned
 from book._code.not_run import required, unless_not_run
 
 QUOTES = Path(__file__).with_name("quotes")
@@ -64,3 +66,19 @@ def drawn_links_table(systems: Mapping[str, Measurement], caption: str) -> Table
         right, wrong = [pair for pair in drawn if pair in gold], [pair for pair in drawn if pair not in gold]
         rows.append([name, _listed(right), _listed(wrong)])
     return Table(caption, ["", "right links", "wrong links"], rows, prose=True, name="example")
+
+
+def gold_graph(caption: str) -> Html:
+    return _graph(_gold("whole"), caption)
+
+
+@unless_not_run
+def drawn_graph(measurement: Measurement, caption: str) -> Html:
+    """The graph that a system draws when it is given the text's units."""
+    return _graph(_answers(measurement, "whole"), caption)
+
+
+def _graph(labels: Mapping[str, str], caption: str) -> Html:
+    units = tuple(Unit(letter, f"({letter}) {text}") for letter, text in microtext()["units"].items())
+    links = tuple(Link(pair[0], pair[-1], label) for pair, label in labels.items() if label != NEUTRAL)
+    return captioned(argument_graph(Document(microtext()["document"], None, units, links)), caption, "study-drawing")

@@ -22,6 +22,8 @@ _LABEL_PARTS = {
     "position-only": "position only",
     "no-kin": "both debates left out",
     "unseen": "tested on mtc2",
+    "together": "one for all corpora",
+    "official": "official split",
     "german": "English and German",
     "sentences": "trained on sentences",
     "benchmark": "trained on the benchmark's pairs",

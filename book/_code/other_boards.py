@@ -16,9 +16,7 @@ from book._code.markup import Table, TableCell, TableRow, interval_cell, percent
 from book._code.names import label_words, task_name
 from book._code.not_run import NOT_RUN
 from book._code.papers import JOSHI_CORPORA
-from book._code.results import users_folder
-
-OFFICIAL_CORPORA = ("aaec", "abstrct", "cdcp")
+from book._code.results import OFFICIAL_CORPORA, users_folder
 
 
 class Entrant(NamedTuple):

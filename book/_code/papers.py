@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -60,3 +60,9 @@ def joshi_scores(metric: str, task: str) -> dict[str, float]:
     """A row of Joshi et al.'s Table 1, by corpus."""
     table = pd.read_csv(_FOLDER / "joshi-table-1.csv", comment="#", index_col=["metric", "task"])
     return {str(corpus): score for corpus, score in table.to_dict("index")[metric, task].items()}
+
+
+def published_parsers(corpus: str) -> list[dict[Any, Any]]:
+    """Each has its `authors` and `model`, and the scores that they report, in percent."""
+    table = pd.read_csv(_FOLDER / "published-parsers.csv", comment="#")
+    return table[table["corpus"] == corpus].to_dict("records")

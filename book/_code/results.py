@@ -14,12 +14,14 @@ from aries_lib.experiment import RunParameters
 from aries_lib.experiment.folders import published_folder, runs_folder
 from aries_lib.prompting.study import PromptingStudy
 from aries_lib.relations.study import RelationStudy
+from aries_lib.structures.settings import PARSE
+from aries_lib.structures.study import OFFICIAL, StructureStudy
 from aries_lib.studies import STUDIES
 from aries_lib.study.profiles import load_profile
 from aries_lib.study.records import records_of
 from aries_lib.transfer.settings import LEFT_OUT, POOLED
 from aries_lib.transfer.study import TransferStudy
-from book._code.board import Board, SystemKey
+from book._code.board import Board, SystemKey, with_positions
 from book._code.papers import ARIES_CORPORA, JOSHI_CORPORA
 
 BOOK_PROFILE = "cpu"
@@ -29,6 +31,11 @@ DEBATES = ("us2016", "qt30")
 UNSEEN_CORPUS = "mtc2"
 # The variants of the transferring system: with both debates left out, and tested on the unseen corpus.
 NO_KIN, UNSEEN = "no-kin", "unseen"
+PARSED_CORPORA = tuple(with_positions(ARIES_CORPORA))
+OFFICIAL_CORPORA = ("aaec", "abstrct", "cdcp")
+# The parser's variants: one for all corpora, and one "without-" each genre.
+TOGETHER = "together"
+GENRES = {"essays": ("mtc", "aaec"), "science": ("acsp", "abstrct"), "debates": DEBATES, "comments": ("cdcp",)}
 
 
 def results_folder() -> Path:
@@ -91,6 +98,21 @@ def transfer_board(variant: str = "") -> Board:
     return _planned_board(TransferStudy.name, BOOK_PROFILE, corpora, variant)
 
 
+def parser_board(variant: str = "") -> Board:
+    return _planned_board(StructureStudy.name, BOOK_PROFILE, PARSED_CORPORA, variant)
+
+
+def official_board() -> Board:
+    return _planned_board(StructureStudy.name, OFFICIAL, OFFICIAL_CORPORA)
+
+
+def parser_tuning_boards(profile: str) -> dict[str, Board]:
+    """By variant."""
+    records = book_records(StructureStudy.name)
+    labels = {run.variant: run.label for record in records if (run := record.parameters).profile == profile}
+    return {variant: Board(StructureStudy.name, labels[variant], records) for variant in sorted(labels)}
+
+
 def _board(study: str, label: str, corpora: Sequence[str]) -> Board:
     records = [record for record in book_records(study) if _trained_as_the_book_says(record.parameters)]
     return Board(study, label, records, corpora)
@@ -110,6 +132,8 @@ def _trained_as_the_book_says(parameters: RunParameters) -> bool:
     trained_on = set(parameters.trains)
     if parameters.task == MTL:
         return trained_on == set(JOSHI_CORPORA)
+    if parameters.task == PARSE and parameters.variant:
+        return trained_on == set(PARSED_CORPORA) - set(GENRES.get(parameters.variant.removeprefix("without-"), ()))
     if parameters.task == POOLED:
         return trained_on == set(ARIES_CORPORA)
     if parameters.task == LEFT_OUT:

@@ -179,14 +179,15 @@ structures:
   corpora: [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]
   cross_pairs: 1000
   cross_dataset: true
-  settings: {finds_units: false}
+  settings: {finds_units: false, epochs: 3, min_steps: 300}
   systems:
     - &parser {task: parse, model: distilbert/distilroberta-base, millions: 43}
     - &together {<<: *parser, variant: together, together: true}
-    - {<<: *together, variant: without-essays, left_out: [mtc, aaec]}
-    - {<<: *together, variant: without-science, left_out: [acsp, abstrct]}
-    - {<<: *together, variant: without-debates, left_out: [us2016, qt30]}
-    - {<<: *together, variant: without-comments, left_out: [cdcp]}
+    # Two epochs of five or six corpora are already more steps than the tuning profile's runs.
+    - &abroad {<<: *together, variant: without-essays, left_out: [mtc, aaec], settings: {epochs: 2}}
+    - {<<: *abroad, variant: without-science, left_out: [acsp, abstrct]}
+    - {<<: *abroad, variant: without-debates, left_out: [us2016, qt30]}
+    - {<<: *abroad, variant: without-comments, left_out: [cdcp]}
 
 prompting:
   corpora: [mtc, aaec, cdcp, acsp, amp, abstrct, us2016, qt30]

@@ -4,7 +4,6 @@ development_only: true
 structures:
   corpora: [aaec]
   split: official
-  settings: {epochs: 5, max_tokens: 256}
   systems:
-    - {task: parse, model: distilbert/distilroberta-base, millions: 43, settings: {frozen_layers: 3}}
+    - {task: parse, model: distilbert/distilroberta-base, millions: 43}
     - {task: parse, model: FacebookAI/roberta-base, millions: 85, settings: {frozen_layers: 9}}

@@ -104,8 +104,10 @@ prompting:
 # An essay corpus and a debate corpus stand for the seven. The best encoder here is the cpu profile's.
 structures:
   corpora: [aaec, us2016]
-  settings: {finds_units: false, epochs: 3, max_tokens: 256, frozen_layers: 3}
+  settings: {finds_units: false, epochs: 3}
   systems:
     - &parser {task: parse, model: distilbert/distilroberta-base, millions: 43, together: true}
     - {<<: *parser, model: cross-encoder/nli-MiniLM2-L6-H768}
-    - {<<: *parser, model: FacebookAI/roberta-base, millions: 85, settings: {frozen_layers: 9}}
+    - {<<: *parser, variant: no-unit-context, settings: {unit_context: false}}
+    - {<<: *parser, variant: no-position-cues, settings: {position_cues: false}}
+    - {<<: *parser, variant: no-word-cues, settings: {word_cues: false}}
