@@ -11,6 +11,7 @@ from book._code.board import Board, Measurement, joined
 from book._code.documents import WHOLE
 from book._code.markup import (
     NOT_GIVEN,
+    InlineText,
     InlineValues,
     QuotedRow,
     RowGroup,
@@ -51,6 +52,13 @@ def chosen_variant() -> str:
     development = {variant: parser_scores(variant, subset="dev") for variant in PARSERS}
     whole = {variant: scores.mean() for variant, scores in development.items() if scores.is_whole}
     return max(whole, key=whole.__getitem__, default="")
+
+
+def choice_in_words() -> InlineText:
+    chosen = PARSERS[chosen_variant()]
+    if all(parser_scores(variant, subset="dev").is_whole for variant in PARSERS):
+        return InlineText(f"{chosen}, which did better on development pairs")
+    return InlineText(f"{chosen}, since the other way has not been run in full")
 
 
 def pair_scores(corpora: str | Sequence[str] = PARSED_CORPORA, subset: str = "test") -> Measurement:
@@ -95,12 +103,14 @@ def links_table(metric: str) -> Table:
     return Table(caption, ["", *PARSED_CORPORA, "mean"], rows, name=f"parser-{metric}", best="column")
 
 
+@unless_not_run
 def link_range(variant: str) -> InlineValues:
     """Link F1: its `mean`, and the corpora where it is `best` and `worst`."""
+    mean = parser_scores(variant, subset=WHOLE).estimate("link_f1")
     scores = {corpus: parser_scores(variant, corpus, WHOLE).mean("link_f1") for corpus in PARSED_CORPORA}
     worst, *_, best = sorted(scores, key=scores.__getitem__)
     return InlineValues(
-        mean=percent(parser_scores(variant, subset=WHOLE).mean("link_f1")),
+        mean=percent(mean.value),
         best=f"{percent(scores[best])} on {best}",
         worst=f"{percent(scores[worst])} on {worst}",
     )
@@ -156,22 +166,22 @@ def official_table(board: Board) -> Table:
 
 
 @unless_not_run
-def official_scores(board: Board) -> InlineValues:
-    """For each corpus, our component F1 and relation F1, and under `_theirs` the published ones."""
-    values = {}
-    for corpus in board.corpora:
-        ours = board.measure(board.main_system(PARSE), corpus)
-        theirs = published_parsers(corpus)[0]
-        values[corpus] = f"{percent(ours.estimate('component_f1').value)} and {percent(ours.mean('relation_f1'))}"
-        values[f"{corpus}_theirs"] = f"{theirs['component_f1']:.0f} and {theirs['relation_f1']:.0f}"
-    return InlineValues(**values)
+def official_scores(board: Board, corpus: str) -> InlineValues:
+    """Component F1 and relation F1: `ours`, and `theirs`, which are those of the first published parser."""
+    ours = board.measure(board.main_system(PARSE), corpus)
+    theirs = published_parsers(corpus)[0]
+    metrics = ("component_f1", "relation_f1")
+    return InlineValues(
+        ours=" and ".join(percent(ours.estimate(metric).value) for metric in metrics),
+        theirs=" and ".join(percent(theirs[metric] / 100) for metric in metrics),
+    )
 
 
 @unless_not_run
 def tuning_table(boards: Mapping[str, Board], metrics: Sequence[str], name: str) -> Table:
     """`boards` are by variant. The last column is the score by which an epoch and a variant are chosen."""
     rows: list[TableRow] = []
-    columns = [(corpus, metric) for corpus in required(boards.get(""), name).corpora for metric in metrics]
+    columns = [(corpus, metric) for corpus in required(boards.get(""), "these tuning runs").corpora for metric in metrics]
     for variant, board in boards.items():
         for system in board.systems():
             record = board.measure(system, subset="dev").records[0]
