@@ -78,7 +78,8 @@ def test_a_link_to_one_part_of_a_claim_relates_the_other_parts(tmp_path):
     [
         ("R1\tsupports Arg1:T0 Arg2:T9", "no unit T9"),
         ("R1\tadmires Arg1:T0 Arg2:T1", "unknown relation 'admires'"),
-        ("T5\tClaim 0 2\tzz", "quotes 'zz'"),
+        ("T5\tClaim 0 2\tzz", "quotes 'zz'.*mend the offsets.$"),
+        ("T5\tClaim 2 4\tu1", "The quoted words stand at 3 5"),
         ("T1\tClaim 0 2\tu0", "defined twice"),
         ("A1\tStance T0 For", "needs a MajorClaim"),
         ("what", "not a brat annotation"),

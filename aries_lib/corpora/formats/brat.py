@@ -142,7 +142,17 @@ def _matching_text(path: Path, found: _Annotations) -> tuple[str, list[Unit]]:
     raise AriesError(
         f"{found.places[unit.id]}: {unit.id} quotes {unit.text[:60]!r}, but {path.name} has "
         f"{_text_at(text, unit)[:60]!r} at those offsets. Restore the annotated text, or mend the offsets."
+        + _right_offsets(text, unit)
     )
+
+
+def _right_offsets(text: str, unit: Unit) -> str:
+    """A sentence that spares whoever edits the file from counting characters. Empty if the quote is nowhere."""
+    places = [match.span() for match in re.finditer(re.escape(unit.text), text)] if unit.text else []
+    if not places:
+        return ""
+    start, end = min(places, key=lambda place: abs(place[0] - unit.spans[0][0]))
+    return f" The quoted words stand at {start} {end}."
 
 
 def _readings(saved: str, units: list[Unit]) -> Iterator[tuple[str, list[Unit]]]:
