@@ -181,7 +181,8 @@ def official_scores(board: Board, corpus: str) -> InlineValues:
 def tuning_table(boards: Mapping[str, Board], metrics: Sequence[str], name: str) -> Table:
     """`boards` are by variant. The last column is the score by which an epoch and a variant are chosen."""
     rows: list[TableRow] = []
-    columns = [(corpus, metric) for corpus in required(boards.get(""), "these tuning runs").corpora for metric in metrics]
+    plain = required(boards.get(""), "these tuning runs")
+    columns = [(corpus, metric) for corpus in plain.corpora for metric in metrics]
     for variant, board in boards.items():
         for system in board.systems():
             record = board.measure(system, subset="dev").records[0]
