@@ -37,7 +37,7 @@ def _aif(document: Document) -> dict[str, object]:
     return {"nodes": nodes, "edges": edges, "locutions": []}
 
 
-def _confidence(item: Unit | Link) -> dict[str, float]:
+def _confidence(item: Unit | Link) -> dict[str, object]:
     return {} if item.confidence is None else {"confidence": item.confidence}
 
 

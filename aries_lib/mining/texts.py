@@ -37,7 +37,8 @@ def is_pair_table(path: Path) -> bool:
 
 def read_texts(sources: Sequence[Path]) -> list[Text]:
     """A file is named by its stem. Files that share a stem are named by their folders too."""
-    texts, files = [], {}
+    texts: list[Text] = []
+    files: dict[Path, Path] = {}
     for source in sources:
         if is_table(source):
             texts += _rows(source)
