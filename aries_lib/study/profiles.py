@@ -16,7 +16,7 @@ BUILT_IN_FOLDER = Path(__file__).with_name("profiles")
 
 
 def profile_path(source: str) -> Path:
-    built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.yml"))}
+    built_in = {path.stem: path for path in sorted(BUILT_IN_FOLDER.glob("*.yml"), key=lambda path: path.stem)}
     if source in built_in:
         return built_in[source]
     if not Path(source).is_file():
