@@ -29,8 +29,9 @@ class FindingDirective(SphinxDirective):
         self.state.nested_parse(self.content, self.content_offset, passage)
         for paragraph in list(passage.findall(nodes.paragraph)):
             if any(value.astext() == NOT_RUN for value in paragraph.findall(nodes.inline)):
+                # MyST puts an empty text before a bold opening.
                 question = [
-                    part for part in paragraph[:1] if isinstance(part, nodes.strong) and part.astext()[-1] == "?"
+                    part for part in paragraph[:2] if isinstance(part, nodes.strong) and part.astext()[-1] == "?"
                 ]
                 paragraph[:] = [*question, nodes.Text(" This was not run in full.")]
         return [passage]
