@@ -75,6 +75,12 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
+def require_empty(folder: Path) -> None:
+    """Refuse a folder that holds anything, since that may be somebody's work."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise AriesError(f"{folder} exists already, and may hold your work. Give a new or an empty folder.")
+
+
 def make_folder(folder: Path) -> None:
     """Fail now, and not after an hour's training, if nothing can be written there."""
     try:

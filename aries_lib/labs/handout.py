@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from aries_lib.corpora.registry import SAMPLES, all_entries
 from aries_lib.corpora.store import data_folder
-from aries_lib.errors import AriesError
-from aries_lib.io.writing import make_folder, replacing
+from aries_lib.io.writing import make_folder, replacing, require_empty
 from aries_lib.labs.corpora import assignment_content, credit_of, is_present, pairs_content, passages_content
 from aries_lib.labs.notebooks import notebook_text, solved_notebooks, standalone, student_version
 
@@ -56,8 +55,7 @@ The built-in sample is model-written and model-labelled, and no score on it is a
 
 def write_handout(folder: Path) -> list[str]:
     """Write the students' folder, and return the names of the real corpora in it. It overwrites nothing."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise AriesError(f"{folder} exists already. Give a new or an empty folder.")
+    require_empty(folder)
     corpora = [name for name in OPEN_CORPORA if is_present(name)]
     files = kit_files(corpora)
     for name in ("README.md", "requirements.txt", "requirements-neural.txt"):

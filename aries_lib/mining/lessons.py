@@ -1,6 +1,6 @@
 """What a corpus has to teach each part of a model, and the refusal of one that cannot teach it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -17,6 +17,7 @@ from aries_lib.corpora.unit_tags import WORD, unit_type
 from aries_lib.errors import AriesError
 from aries_lib.labels import OUTSIDE
 from aries_lib.metrics import score_relations
+from aries_lib.mining import Say
 from aries_lib.mining.options import TrainingOptions
 from aries_lib.relations import RelationData, load_pairs
 from aries_lib.relations.structures import split_documents, structure_pairs
@@ -61,7 +62,7 @@ class Lessons:
         return sum(len(passage.words) for passage in self.tagged.train) if self.tagged else 0
 
 
-def load_lessons(source: str, options: TrainingOptions, say: Callable[[str], None]) -> Lessons:
+def load_lessons(source: str, options: TrainingOptions, say: Say) -> Lessons:
     path = Path(source)
     if source in TAGGED or (path.is_dir() and all(split_files(path).values()) and not holds_relations(path)):
         size, sizes = options.size or _TAGGER_SIZE, sizes_of(source)

@@ -1,8 +1,7 @@
 """`aries predict`: labels for a table of pairs, or the argument graphs of plain texts."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +13,9 @@ from aries_lib.corpora import Document
 from aries_lib.errors import AriesError
 from aries_lib.io.spreadsheet import csv_text
 from aries_lib.io.tables import SUFFIXES, named, pair_ids, read_columns
-from aries_lib.io.writing import check_output, replacing, write_text
-from aries_lib.mining.description import FILE_NAME, MODEL_FILES, Description, read_description
+from aries_lib.io.writing import check_output, replacing, require_empty, write_text
+from aries_lib.mining import Say
+from aries_lib.mining.description import FILE_NAME, MODEL_FILES, read_description
 from aries_lib.mining.graph_files import aif_json, brat_annotations, brat_configuration, xaif_json
 from aries_lib.mining.pages import graph_page, index_page, index_row
 from aries_lib.mining.texts import (
@@ -35,16 +35,15 @@ if TYPE_CHECKING:
 _GRAPH_SUFFIXES = (".json", ".html")
 # A graph's name may hold a dot, as in `draft.2`. With one of these after it, the user expects another kind of file.
 _OTHER_SUFFIXES = (*SUFFIXES, ".xls", ".ods", ".txt", ".xml", ".docx", ".pdf", ".png", ".svg")
-Say = Callable[[str], None]
 
 
-@dataclass(frozen=True)
 class _Model:
     """A trained model's folder, whose weights are not loaded yet."""
 
-    folder: Path
-    description: Description
-    device: str
+    def __init__(self, folder: str | Path, device: str) -> None:
+        self.folder = Path(folder)
+        self.description = read_description(self.folder / FILE_NAME)
+        self.device = device
 
     @property
     def files(self) -> list[Path]:
@@ -76,7 +75,7 @@ def find_arguments(model: str | Path, texts: Mapping[str, str], device: str = "a
         >>> (graph,) = find_arguments("essay-model", {"note": "We need a bus, as few can drive."})  # doctest: +SKIP
     """
     require_short_enough(Text(name, text, name) for name, text in texts.items())
-    miner = _Model(Path(model), read_description(Path(model, FILE_NAME)), device).load_for_text()
+    miner = _Model(model, device).load_for_text()
     return [miner.mine(name, text) for name, text in tqdm(texts.items(), unit="text", leave=False, disable=None)]
 
 
@@ -105,7 +104,7 @@ def predict_files(
     Example:
         >>> print(predict_files("essay-model", ["essays"], "graphs"))  # doctest: +SKIP
     """
-    saved = _Model(Path(model), read_description(Path(model, FILE_NAME)), device)
+    saved = _Model(model, device)
     paths = [Path(sources)] if isinstance(sources, str | Path) else list(map(Path, sources))
     target = None if output is None else Path(output)
     if not paths:
@@ -174,8 +173,7 @@ def _mine_many(model: _Model, sources: Sequence[Path], output: Path | None, say:
     folder = output or first.parent / f"{first.name if first.is_dir() else first.stem}-graphs"
     if folder.suffix.lower() in (*_GRAPH_SUFFIXES, *_OTHER_SUFFIXES):
         raise AriesError(f"These graphs are written as a folder, so the name {folder} would mislead. Give -o another.")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise AriesError(f"{folder} exists already, and may hold your corrections. Give -o a new or an empty folder.")
+    require_empty(folder)
     if around := [source for source in sources if folder.resolve().is_relative_to(source.resolve())]:
         raise AriesError(f"{folder} lies in {around[0]}, whose texts would then be there twice. Give -o another place.")
     check_output(index := folder / "index.html", [".html"])

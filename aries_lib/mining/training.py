@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,8 +18,9 @@ from aries_lib.corpora import Document
 from aries_lib.corpora.unit_tags import tagged_units
 from aries_lib.errors import AriesError
 from aries_lib.experiment import machine
-from aries_lib.io.writing import make_folder, write_text
+from aries_lib.io.writing import make_folder, require_empty, write_text
 from aries_lib.metrics.span_evaluation import evaluate_spans
+from aries_lib.mining import Say
 from aries_lib.mining.description import FILE_NAME, MODEL_FILES, Description
 from aries_lib.mining.lessons import Lessons, PairSets, load_lessons
 from aries_lib.mining.miner import Miner
@@ -39,14 +40,12 @@ _LEAST_GAIN = 0.03
 # On fewer development pairs, chance decides whether a weak classifier beats guessing, so only the majority counts.
 _PAIRS_TO_TELL = 100
 _SPAN_SCORES = ("span_f1", "overlap_f1")
-Say = Callable[[str], None]
 
 
 def train_miner(source: str, folder: Path, options: TrainingOptions, say: Say) -> Description:
     """Every fault in the corpus shows before a model is fetched. If training fails, no model is left in `folder`."""
     started = time.perf_counter()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise AriesError(f"{folder} exists already. Give -o a new or an empty folder.")
+    require_empty(folder)
     lessons = load_lessons(source, options, say)
 
     with _whole_or_nothing(folder):
