@@ -91,7 +91,7 @@ def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp
     assert f"<td>{percent(record.evaluation('mtc').scores['macro_f1'])}<small>" in pages["in-dataset"]
     assert ">not run<" in pages["in-dataset"]
     assert "counting words. distilroberta-base has a mean" not in pages["in-dataset"]
-    assert pages["index"].count("This was not run in full.") == 6
+    assert pages["index"].count("This was not run in full.") == 7
     assert "<strong>" not in pages["index"].partition("study-finding")[2].partition("</ol>")[0]
 
     assert "<b>$x_$" in unescape(pages["your-runs"])

@@ -29,7 +29,7 @@ from aries_lib.relations.data import build_pairs
 from aries_lib.studies import studies_by_task, study_of
 from aries_lib.study.profiles import expand, load_profile
 from aries_lib.transfer import TransferSettings
-from book._code import index, results
+from book._code import index, parser, results
 from book._code.claims import claims_table, epochs_table
 from book._code.markup import percent
 from book._code.papers import ARIES_CORPORA
@@ -75,6 +75,9 @@ def test_the_readme_repeats_the_published_figures():
         scores = mean_scores(BOARD, system)
         assert f"| {scores.within} | {scores.matched} | {scores.across} |" in readme
     assert compare(BOARD, ENCODER, DISTANCE).noise == NOISE
+
+    parsed = [parser.parser_scores(""), parser.parser_scores("", subset="matched"), parser.across_corpora()]
+    assert f"parser | {' | '.join(percent(scores.mean()) for scores in parsed)} |" in readme
 
 
 def test_the_readmes_picture_shows_the_published_figures():

@@ -84,7 +84,7 @@ def test_a_findings_values_stand_in_its_sentence(site, page):
     within = percent(BOARD.measure(ENCODER, with_positions(BOARD.corpora)).mean())
     findings = page.locator(".study-finding li")
     expect(findings.first).to_contain_text(f"the model scores {within}. A rule")
-    assert [("noise" in text, "not run" in text) for text in findings.all_inner_texts()] == [(True, False)] * 6
+    assert [("noise" in text, "not run" in text) for text in findings.all_inner_texts()] == [(True, False)] * 7
 
 
 def test_equations_are_laid_out(site, page):

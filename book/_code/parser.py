@@ -177,6 +177,10 @@ def official_scores(board: Board, corpus: str) -> InlineValues:
     )
 
 
+def published_by_words(corpus: str) -> InlineText:
+    return InlineText(percent(published_parsers(corpus)[0]["component_f1_by_words"] / 100))
+
+
 @unless_not_run
 def tuning_table(boards: Mapping[str, Board], metrics: Sequence[str], name: str) -> Table:
     """`boards` are by variant. The last column is the score by which an epoch and a variant are chosen."""
