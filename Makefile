@@ -1,7 +1,7 @@
 PYTHON ?= $(shell python3.11 -c "" 2>/dev/null && echo python3.11 || echo python3)
 BIN := .venv/bin
-# A process for each core, and so one thread for each process.
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# A process for each core, and so one thread for each process. tests/conftest.py decides the order of the files.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: study test install examples labs picture
 
@@ -13,7 +13,7 @@ study: install
 test: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers auto
 	$(PYTEST)
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
 		export ARIES_RUNS="$$scratch" ARIES_DATA="$$scratch" && \

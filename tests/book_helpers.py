@@ -1,8 +1,10 @@
 """The published records, and ways to make others from them."""
 
+from aries_lib.experiment.record import write_record
 from aries_lib.studies import STUDIES
 from book._code import results
 from book._code.board import Board
+from book._code.relations import ENCODER
 
 PUBLISHED_BY_STUDY = {study: results.book_records(study) for study in STUDIES}
 PUBLISHED = PUBLISHED_BY_STUDY["relations"]
@@ -27,6 +29,14 @@ def on_other_corpus(record, corpus, **parameters):
     evaluations = [evaluation.model_copy(update={"corpus": corpus}) for evaluation in at_home]
     renamed = record.model_copy(update={"evaluations": evaluations, "data": {corpus: record.data[home]}})
     return changed(renamed, train=corpus, tests=(corpus,), **parameters)
+
+
+def write_awkward_runs(folder):
+    """A user's runs, whose names look like markup, or are in a script that the plots' font lacks."""
+    record = BOARD.runs(ENCODER, "mtc")[0]
+    write_record(changed(record, profile="<i>p", model="<b>$x_$"), folder)
+    write_record(changed(record, profile="<i>p", model="模型🚀"), folder)
+    write_record(on_other_corpus(record, "语料", profile="实验🧪", model="模型🚀"), folder)
 
 
 def as_external(system, name, corpus, **parameters):

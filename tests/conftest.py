@@ -7,6 +7,12 @@ from hypothesis import settings
 os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+SLOW_FILES = ("test_site.py", "test_runner.py")
+
+
+def pytest_collection_modifyitems(items):
+    """A worker takes a whole file, so a slow file that began last would leave the other workers idle."""
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
 
 
 @pytest.fixture(autouse=True)

@@ -1,11 +1,11 @@
 """The pages that are computed from records."""
 
-import base64
+import ast
 import math
 import re
+import shutil
 from dataclasses import replace
 from html import unescape
-from xml.etree import ElementTree
 
 import pytest
 import yaml
@@ -17,6 +17,7 @@ from book_helpers import (
     changed,
     on_other_corpus,
     texts,
+    write_awkward_runs,
 )
 from helpers import PROJECT, real_documents, write
 from myst_nb.core.read import read_myst_markdown_notebook
@@ -68,55 +69,93 @@ def test_an_interval_shows_on_which_side_of_zero_it_ends(high, shown):
     assert gap_cell(gap) == TableCell("−0.9", f"−1.8 to {shown}")
 
 
-def plotted_texts(page):
-    """What the browser will set in each plot of a built page."""
-    drawings = map(base64.b64decode, re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page))
-    return {text for drawing in drawings for text in ElementTree.fromstring(drawing).itertext()}
+@pytest.fixture
+def run_chapters(monkeypatch):
+    """run_chapters(folder) runs each page's cells on those records. It yields the page, its variables and outputs."""
+
+    def run(folder):
+        monkeypatch.setenv("ARIES_RESULTS", str(folder))
+        for page in [*PROJECT.glob("book/*.md"), *PROJECT.glob("book/own/*.md")]:
+            variables, outputs = {}, []
+            monkeypatch.setattr("IPython.display.display", lambda *shown, outputs=outputs: outputs.extend(shown))
+            for cell in read_myst_markdown_notebook(page.read_text("utf-8")).cells:
+                if cell.cell_type == "code":
+                    *statements, last = ast.parse(cell.source).body
+                    has_value = isinstance(last, ast.Expr)
+                    exec(ast.unparse(statements if has_value else [*statements, last]), variables)
+                    outputs.append(eval(ast.unparse(last), variables) if has_value else None)
+            yield page, variables, [output for output in outputs if output is not None]
+
+    return run
 
 
-def test_the_book_shows_a_partial_folder_with_gaps_and_a_users_names_as_text(tmp_path):
-    folder = tmp_path / "mine"
+def test_the_chapters_show_a_partial_folder_with_gaps_and_a_users_names_as_text(run_chapters, tmp_path):
     record = BOARD.runs(ENCODER, "mtc")[0]
-    write_record(record, folder)
-    write_record(changed(record, profile="<i>p", model="<b>$x_$"), folder)
-    write_record(changed(record, profile="<i>p", model="模型🚀"), folder)
-    write_record(on_other_corpus(record, "语料", profile="实验🧪", model="模型🚀"), folder)
-    write_record(results.components_board().runs(LARGEST_TAGGER, "hotel")[0], folder)
-    for task in ("audit", "structure", "left-out"):
+    write_record(record, tmp_path)
+    write_awkward_runs(tmp_path)
+    write_record(results.components_board().runs(LARGEST_TAGGER, "hotel")[0], tmp_path)
+    for task in ("audit", "structure", "left-out", "parse"):
         its_study = PUBLISHED_BY_STUDY[study_of(task).name]
-        write_record(next(record for record in its_study if record.parameters.task == task), folder)
-    site = build_book(folder, tmp_path).parent
-    pages = {page.stem: page.read_text("utf-8") for page in (site / "book").glob("*.html")}
+        write_record(next(record for record in its_study if record.parameters.task == task), tmp_path)
+    pages = {
+        page.stem: "".join(output._repr_html_() for output in outputs) for page, _, outputs in run_chapters(tmp_path)
+    }
 
     assert f"<td>{percent(record.evaluation('mtc').scores['macro_f1'])}<small>" in pages["in-dataset"]
     assert ">not run<" in pages["in-dataset"]
-    assert "counting words. distilroberta-base has a mean" not in pages["in-dataset"]
-    assert pages["index"].count("This was not run in full.") == 7
-    assert "<strong>" not in pages["index"].partition("study-finding")[2].partition("</ol>")[0]
-
     assert "<b>$x_$" in unescape(pages["your-runs"])
-    for page in site.rglob("*.html"):
-        assert not re.search(r"<b>\$x|<i>p", page.read_text("utf-8")), page
-    assert "<h2>The 实验🧪 profile</h2>" in pages["your-runs"]
-    assert {"模型🚀, seqcls", "<b>$x_$, seqcls"} <= plotted_texts(pages["your-runs"])
-    assert 'download="leaderboard-语料.csv"' in pages["leaderboard"]
+    assert [name for name, page in pages.items() if re.search(r"<b>\$x|<i>p", page)] == []
 
 
-def test_with_no_record_every_chapter_runs_and_states_no_finding(monkeypatch, tmp_path):
-    monkeypatch.setenv("ARIES_RESULTS", str(tmp_path))
-    monkeypatch.setattr("IPython.display.display", lambda *shown: None)
+def test_with_no_record_every_chapter_runs_and_states_no_finding(run_chapters, tmp_path):
     findings = 0
-    for page in [*PROJECT.glob("book/*.md"), *PROJECT.glob("book/own/*.md")]:
-        variables = {}
-        for cell in read_myst_markdown_notebook(page.read_text("utf-8")).cells:
-            if cell.cell_type == "code":
-                exec(cell.source, variables)
-            for passage in re.findall(r"^:::\{finding\}\n(.*?)^:::$", cell.source, re.DOTALL | re.MULTILINE):
-                for paragraph in re.split(r"\n\n|\n- |\n\d\. ", passage):
-                    values = [repr(eval(name, variables)) for name in re.findall(r"\{eval\}`(.+?)`", paragraph)]
-                    assert "not run" in values, paragraph
-                    findings += 1
+    for page, variables, _ in run_chapters(tmp_path):
+        for passage in re.findall(r"^:::\{finding\}\n(.*?)^:::$", page.read_text("utf-8"), re.DOTALL | re.MULTILINE):
+            for paragraph in re.split(r"\n\n|\n- |\n\d\. ", passage):
+                values = [repr(eval(name, variables)) for name in re.findall(r"\{eval\}`(.+?)`", paragraph)]
+                assert "not run" in values, paragraph
+                findings += 1
     assert findings > 20
+
+
+FINDINGS_PAGE = """---
+jupytext:
+  text_representation: {extension: .md, format_name: myst}
+kernelspec: {name: python3, display_name: Python 3, language: python}
+---
+
+# Findings
+
+```{code-cell}
+from book._code.not_run import NotRunNotice
+
+score, missing = 54, NotRunNotice("the model")
+```
+
+:::{finding}
+1. **It has a score.** That is {eval}`score`.
+2. **It wins.** It has {eval}`score` against {eval}`missing.second`.
+3. **Does it win?** It has {eval}`missing.first`.
+:::
+"""
+
+
+def test_a_built_finding_that_lacks_a_run_keeps_only_its_question(tmp_path, monkeypatch):
+    for name in ("book/_code", "book/_static", "notebooks"):
+        shutil.copytree(PROJECT / name, tmp_path / name)
+    for name in ("_config.yml", "book/references.bib"):
+        shutil.copy(PROJECT / name, tmp_path / name)
+    write(tmp_path / "_toc.yml", "format: jb-book\nroot: index\n")
+    write(tmp_path / "index.md", FINDINGS_PAGE)
+    monkeypatch.chdir(tmp_path)
+    page = build_book(tmp_path).read_text("utf-8")
+
+    items = re.findall("<li>(.*?)</li>", page.partition("study-finding")[2].partition("</ol>")[0], re.DOTALL)
+    assert [re.sub("<.*?>", "", item).strip() for item in items] == [
+        "It has a score. That is 54.",
+        "This was not run in full.",
+        "Does it win? This was not run in full.",
+    ]
 
 
 def about_the_papers_corpora():

@@ -1,16 +1,20 @@
 """The built book, in Chromium with no network."""
 
+import base64
 import csv
 import io
 import json
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
+from xml.etree import ElementTree
 
 import pytest
+from book_helpers import write_awkward_runs
 from helpers import PROJECT
 from playwright.sync_api import expect, sync_playwright
 
@@ -32,11 +36,13 @@ BOARD = relations_board()
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """Built with no corpus and no model in reach."""
+    """Built with no corpus and no model in reach, and with some runs of a user's."""
     folder = tmp_path_factory.mktemp("site")
+    write_awkward_runs(folder / "runs")
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("ARIES_DATA", "ARIES_RUNS", "HF_HOME", "HF_HUB_CACHE"):
+        for name in ("ARIES_DATA", "HF_HOME", "HF_HUB_CACHE"):
             patch.setenv(name, str(folder / "nothing"))
+        patch.setenv("ARIES_RUNS", str(folder / "runs"))
         patch.setenv("HF_HUB_OFFLINE", "1")
         return build_book(PROJECT / "results", folder).parent
 
@@ -85,6 +91,20 @@ def test_a_findings_values_stand_in_its_sentence(site, page):
     findings = page.locator(".study-finding li")
     expect(findings.first).to_contain_text(f"the model scores {within}. A rule")
     assert [("noise" in text, "not run" in text) for text in findings.all_inner_texts()] == [(True, False)] * 7
+
+
+def plotted_texts(page):
+    """What the browser will set in each plot of a built page."""
+    drawings = map(base64.b64decode, re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page))
+    return {text for drawing in drawings for text in ElementTree.fromstring(drawing).itertext()}
+
+
+def test_a_users_names_stay_text(site):
+    pages = {path.relative_to(site).as_posix(): path.read_text("utf-8") for path in site.rglob("*.html")}
+    assert [name for name, page in pages.items() if re.search(r"<b>\$x|<i>p", page)] == []
+    assert "<h2>The 实验🧪 profile</h2>" in pages["book/your-runs.html"]
+    assert {"模型🚀, seqcls", "<b>$x_$, seqcls"} <= plotted_texts(pages["book/your-runs.html"])
+    assert 'download="leaderboard-语料.csv"' in pages["book/leaderboard.html"]
 
 
 def test_equations_are_laid_out(site, page):

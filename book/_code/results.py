@@ -12,6 +12,7 @@ from aries_lib.components.study import ComponentStudy
 from aries_lib.corpora.registry import CONLL
 from aries_lib.experiment import RunParameters
 from aries_lib.experiment.folders import published_folder, runs_folder
+from aries_lib.experiment.profile import PlannedRun
 from aries_lib.prompting.study import PromptingStudy
 from aries_lib.relations.study import RelationStudy
 from aries_lib.structures.settings import PARSE
@@ -118,10 +119,15 @@ def _board(study: str, label: str, corpora: Sequence[str]) -> Board:
     return Board(study, label, records, corpora)
 
 
+@cache
+def _grid(study: str, profile: str) -> list[PlannedRun]:
+    return list(STUDIES[study].grid(load_profile(profile)))
+
+
 def _planned_board(study: str, profile: str, corpora: Sequence[str], variant: str = "") -> Board:
     """The profile gives the systems and their order, and nothing else."""
     label = f"{profile}+{variant}" if variant else profile
-    planned = [run for run in STUDIES[study].grid(load_profile(profile)) if run.parameters.label == label]
+    planned = [run for run in _grid(study, profile) if run.parameters.label == label]
     systems = {SystemKey.of(run.parameters) for run in planned}
     records = [record for record in _board(study, label, corpora).records if SystemKey.of(record.parameters) in systems]
     return Board(study, label, records, corpora, planned)
