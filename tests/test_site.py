@@ -221,6 +221,10 @@ def test_on_a_phone_a_tables_header_and_first_column_stay_in_view(site, page):
 def test_the_leaderboard_sorts_by_a_column(site, page):
     page.goto((site / "book" / "leaderboard.html").as_uri())
     table = page.locator(".sortable").first
-    table.locator("thead").get_by_text("matched").click()
-    scores = [float(text) for text in table.locator("tbody td:nth-child(4)").all_inner_texts()]
-    assert scores == sorted(scores, reverse=True)
+    for descending in (True, False):
+        table.locator("thead").get_by_text("matched").click()
+        cells = table.locator("tbody td:nth-child(4)").all_inner_texts()
+        # The user's two runs lack most corpora.
+        assert cells[-2:] == ["not run"] * 2
+        scores = list(map(float, cells[:-2]))
+        assert scores == sorted(scores, reverse=descending)

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from aries_lib.components.settings import STL
 from book._code.board import Board, with_positions
 from book._code.papers import ARIES_CORPORA, aries_matrix
+from book._code.parser import across_corpora, parser_scores
 from book._code.plots import Plot, draw_dumbbells
 from book._code.relations import DISTANCE, ENCODER, MAJORITY, TFIDF, measure_in
 from book._code.taggers import best_by_corpus
@@ -25,7 +26,7 @@ def headline_plot(relations: Board, components: Board) -> Plot:
         "always “unrelated”": MAJORITY,
         "distance alone": DISTANCE,
         "counting words": TFIDF,
-        f"our small model\n({ENCODER.name})": ENCODER,
+        "our small model, on\ntwo statements": ENCODER,
     }
     corpora = with_positions(relations.corpora)
     relation_scores = {
@@ -35,11 +36,12 @@ def headline_plot(relations: Board, components: Board) -> Plot:
         )
         for name, system in systems.items()
     }
+    relation_scores["the same model, on\nwhole documents"] = parser_scores("").mean(), across_corpora().mean()
     relation_scores["ARIES's figures\n(RoBERTa-large)"] = _papers_scores(corpora)
     component_scores = {
         corpus: (best.mean("span_f1"), best.mean("tag_f1")) for corpus, best in best_by_corpus(components, STL).items()
     }
-    figure = Figure(figsize=(6.4, 6.2), layout="constrained")
+    figure = Figure(figsize=(6.4, 6.8), layout="constrained")
     upper, lower = figure.subplots(2)
     upper_in_words = draw_dumbbells(
         upper,
@@ -56,7 +58,8 @@ def headline_plot(relations: Board, components: Board) -> Plot:
         unit="F1 (%)",
     )
     caption = (
-        "Test scores. Above, means over seven collections of texts; ARIES's row is from its tables, for a larger model "
-        "under other conditions. Below, a row for each of six other collections, such as hotel reviews."
+        f"Test scores. Above, means over seven collections of texts. Our small model is {ENCODER.name}, trained on one "
+        "collection at a time. ARIES's row is from its tables, for a larger model under other conditions. Below, a row "
+        "for each of six other collections, such as hotel reviews."
     )
     return Plot(figure, f"Two dot plots. {upper_in_words} {lower_in_words}", caption)
