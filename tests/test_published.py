@@ -77,7 +77,7 @@ def test_the_readme_repeats_the_published_figures():
     assert compare(BOARD, ENCODER, DISTANCE).noise == NOISE
 
     parsed = [parser.parser_scores(""), parser.parser_scores("", subset="matched"), parser.across_corpora()]
-    assert f"parser | {' | '.join(percent(scores.mean()) for scores in parsed)} |" in readme
+    assert f"parser for each corpus | {' | '.join(percent(scores.mean()) for scores in parsed)} |" in readme
 
 
 def test_the_readmes_picture_shows_the_published_figures():
