@@ -7,4 +7,3 @@ structures:
   systems:
     - {task: parse, model: distilbert/distilroberta-base, millions: 43}
     - {task: parse, model: FacebookAI/roberta-base, millions: 85, settings: {frozen_layers: 9}}
-    - {task: parse, model: FacebookAI/roberta-base, millions: 85, variant: deeper, settings: {frozen_layers: 6}}
