@@ -146,6 +146,35 @@ def test_remembering_frozen_layers_changes_nothing(build, monkeypatch, task, fam
     assert remembered == pytest.approx(trained()[0], abs=1e-4), "transformers' own stack of layers disagrees"
 
 
+@pytest.mark.parametrize(("task", "family"), SET_UPS)
+def test_adapters_start_from_the_pretrained_model_and_act_as_a_change_of_its_weights(build, task, family):
+    adapted, plain = build(task, family, adapter_rank=2, frozen_layers=1), build(task, family, frozen_layers=1)
+    plain.restore({name: weight for name, weight in adapted.trained_weights().items() if "adapter" not in name})
+    before = logits(adapted)
+    torch.testing.assert_close(before, logits(plain))
+    for name, layer in adapted.named_modules():
+        if hasattr(layer, "adapter"):
+            torch.nn.init.normal_(layer.adapter.widen, std=0.02)
+            change = 32 / 2 * layer.adapter.narrow.weight.T @ layer.adapter.widen  # (inputs, outputs)
+            weight = plain.get_submodule(name).weight
+            assert weight.requires_grad, "a frozen layer has an adapter"
+            weight.data += change if family == "gpt2" else change.T
+    assert not torch.allclose(logits(adapted), before, atol=1e-4)
+    torch.testing.assert_close(logits(adapted), logits(plain), atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", ["roberta", "gpt2", "t5"])
+def test_only_the_adapters_and_the_head_learn_and_they_reload(build, tmp_path, family):
+    model = build("seqcls", family, **SHORTCUTS, adapter_rank=4, epochs=5, learning_rate=5e-3)
+    before = model.trained_weights()
+    assert {"adapter" if "adapter" in name else name.split(".")[0] for name in before} == {"adapter", "head"}
+    losses = epoch_losses(model)
+    assert losses[-1] < losses[0]
+    assert any(weight.any() for name, weight in model.trained_weights().items() if name.endswith("widen"))
+    model.save(tmp_path / "weights.safetensors")
+    assert logits(load_weights(tmp_path / "weights.safetensors", "cpu")).equal(logits(model))
+
+
 def test_a_batch_in_pieces_trains_like_a_whole_one(build, monkeypatch):
     def losses():
         model = build("seqcls", "gpt2", dropout=False, learning_rate=1e-3, class_weight_power=1)

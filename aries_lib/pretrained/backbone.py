@@ -8,6 +8,7 @@ from transformers import AutoModel
 
 from aries_lib.errors import AriesError
 from aries_lib.pretrained import ENCODER, ENCODER_DECODER
+from aries_lib.pretrained.adapters import add_adapters
 from aries_lib.pretrained.checkpoints import Checkpoint, load_checkpoint
 from aries_lib.pretrained.devices import has_bfloat16
 from aries_lib.pretrained.freezing import FrozenLayers, freeze, gather_frozen_layers
@@ -64,9 +65,14 @@ class Backbone:
             facts["digest"] = self.checkpoint.digest
         return facts
 
-    def freeze(self, layers: int, *, with_dropout: bool) -> None:
-        """The embeddings, and that many lower layers. Without dropout, their output can be remembered."""
+    def freeze(self, layers: int, *, with_dropout: bool, adapter_rank: int = 0) -> None:
+        """The embeddings, and that many lower layers. Without dropout, their output can be remembered.
+
+        With an `adapter_rank`, the layers above them learn through adapters alone.
+        """
         with self.checkpoint.trying_out():
+            if adapter_rank:
+                add_adapters(self.module, adapter_rank, layers, self.in_bfloat16)
             freeze(self.module, layers, self.in_bfloat16)
             if not with_dropout:
                 self._frozen = gather_frozen_layers(self.module, layers)

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 from transformers.activations import NewGELUActivation
 
+from aries_lib.pretrained.adapters import adapted_weight
 from aries_lib.pretrained.batches import states_at
 from aries_lib.pretrained.freezing import GPT2, T5, layers_of
 
@@ -77,8 +78,8 @@ class OneTokenCrossAttention:
             return self._usual(hidden, mask=mask, key_value_states=key_value_states, **kwargs)
         attention = self.attention
         by_head = (attention.n_heads, -1)
-        to_key = attention.k.weight.unflatten(0, by_head)  # (heads, head width, width)
-        to_value = attention.v.weight.unflatten(0, by_head)  # (heads, head width, width)
+        to_key = adapted_weight(attention.k).unflatten(0, by_head)  # (heads, head width, width)
+        to_value = adapted_weight(attention.v).unflatten(0, by_head)  # (heads, head width, width)
         query = attention.q(hidden[:, 0]).unflatten(-1, by_head)  # (pairs, heads, head width)
         wide_query = torch.einsum("bhd,hdw->bhw", query, to_key)  # (pairs, heads, width)
         scores = wide_query @ key_value_states.mT  # (pairs, heads, tokens)

@@ -53,8 +53,8 @@ class RelationModel(TrainableModel):
         speedups.fuse_activations(self.backbone)
         if not self.backbone.can_generate():
             speedups.shorten_cross_attention(self.backbone)
-        if settings.freeze_embeddings or settings.frozen_layers:
-            self.base.freeze(settings.frozen_layers, with_dropout=settings.dropout)
+        if settings.freeze_embeddings or settings.frozen_layers or settings.adapter_rank:
+            self.base.freeze(settings.frozen_layers, with_dropout=settings.dropout, adapter_rank=settings.adapter_rank)
         self.facts = {"architecture": self.checkpoint.architecture, **self.base.facts}
         self.add_heads(self.base.width)
 

@@ -36,6 +36,7 @@ class Settings(BaseSettings):
         "dropout": True,
         "freeze_embeddings": False,
         "frozen_layers": 0,
+        "adapter_rank": 0,
         "short_decoder": False,
         "line_breaks": False,
         "tagged": "conclusions",
@@ -58,6 +59,7 @@ class Settings(BaseSettings):
     dropout: bool = Field(True, description="shortcut when false: no dropout in the pretrained layers")
     freeze_embeddings: bool = Field(False, description="shortcut: do not train the embeddings")
     frozen_layers: int = Field(0, ge=0, description="shortcut: do not train this many lower layers")
+    adapter_rank: int = Field(0, ge=0, description="shortcut: train adapters of this rank, and not the layers' weights")
     short_decoder: bool = Field(False, description="shortcut: seqcls gives a decoder its start token only")
 
     line_breaks: bool = Field(False, description="a decoder's separator is a line break, and not its end token")

@@ -200,7 +200,7 @@ class RelationStudy(PairStudy[RelationParameters, RelationPart]):
         return system, {"train": train, "tests": tests}
 
     def operations(self, parameters: RelationParameters, millions: float) -> float:
-        """Two operations for each weight and token forward, and four more backward."""
+        """Two operations for each weight and token forward, and four more backward, or two with adapters."""
         settings = parameters.settings
         training_pairs = estimated_pairs(parameters.train, 0.7, parameters.train_pairs)
         epochs = max(settings.epochs, settings.min_steps * settings.batch_size / training_pairs)
@@ -212,7 +212,7 @@ class RelationStudy(PairStudy[RelationParameters, RelationPart]):
                 estimated_pairs(name, 0.3, None) if at_home else estimated_pairs(name, 0.2, parameters.cross_pairs)
             )
         tokens = min(settings.max_tokens, _DOCUMENT_TOKENS if parameters.task == "tokcls" else PAIR_TOKENS)
-        per_trained_token = 3 if settings.frozen_layers else 6
+        per_trained_token = (4 if settings.adapter_rank else 6) / (2 if settings.frozen_layers else 1)
         return (per_trained_token * trained + 2 * scored) * tokens * millions * 1e6
 
     def cost_caveat(self, parameters: RelationParameters) -> str | None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from aries_lib.benchmark import FIRST_EPOCH, RECIPES, TUNED, ScoringRecord, SpeedRecord
+from aries_lib.benchmark.scoring import ScoringRecord
+from aries_lib.benchmark.training import FIRST_EPOCH, RECIPES, TUNED, SpeedRecord
 from aries_lib.relations.runs import Record
 from aries_lib.relations.study import RelationStudy
 from book._code.board import Board, SystemKey

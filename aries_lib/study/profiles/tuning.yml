@@ -27,6 +27,7 @@ systems:
   - {<<: *encoder, variant: half-rate, settings: {learning_rate: 5.0e-5}}
   - {<<: *encoder, variant: five-epochs-half-rate, settings: {epochs: 5, learning_rate: 5.0e-5}}
   - {<<: *encoder, variant: balanced-classes, settings: {class_weight_power: 1}}
+  - {<<: *encoder, variant: adapters, settings: {epochs: 5, learning_rate: 5.0e-4, adapter_rank: 16}}
   - <<: *encoder
     variant: no-shortcuts
     settings:

@@ -4,7 +4,7 @@ import contextlib
 import io
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -72,6 +72,27 @@ def time_trainer(
     seconds: float,
 ) -> float:
     """Pairs a second. Grouped batches come longest first, so they are timed for a whole epoch."""
+    clock = _Clock(float("inf") if tuned else seconds)
+    with trainer_for(name, data, pairs, settings, epochs=1, tuned=tuned, pad_fully=pad_fully) as trainer:
+        trainer.add_callback(clock)
+        ready()
+        trainer.train()
+    timed_steps = len(clock.step_ends) - 1
+    return settings.batch_size * timed_steps / (clock.step_ends[-1] - clock.step_ends[0])
+
+
+@contextlib.contextmanager
+def trainer_for(
+    name: str,
+    data: RelationData,
+    pairs: pd.DataFrame,
+    settings: Settings,
+    *,
+    epochs: int,
+    tuned: bool,
+    pad_fully: bool = False,
+) -> Iterator[Trainer]:
+    """A Trainer that prints and keeps nothing. `tuned` turns on bfloat16 and grouping by length."""
     checkpoint = load_checkpoint(name)
     tokenizer = checkpoint.tokenizer
     limit, padding = (_PADDED_TOKENS, "max_length") if pad_fully else (settings.max_tokens, False)
@@ -79,13 +100,12 @@ def time_trainer(
     for premise, conclusion, label in pairs[["premise", "conclusion", "label"]].to_numpy():
         encoded = tokenizer(premise, conclusion, truncation=True, max_length=limit, padding=padding)
         rows.append({**encoded, "labels": data.classes.index(label)})
-    clock = _Clock(float("inf") if tuned else seconds)
     options = {"bf16": has_bfloat16(torch.device("cpu")), "train_sampling_strategy": "group_by_length"} if tuned else {}
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
         arguments = TrainingArguments(
             scratch,
             per_device_train_batch_size=settings.batch_size,
-            num_train_epochs=1,
+            num_train_epochs=epochs,
             dataloader_drop_last=True,
             use_cpu=True,
             save_strategy="no",
@@ -93,8 +113,4 @@ def time_trainer(
             **options,
         )
         model = checkpoint.load_model(AutoModelForSequenceClassification, _HEAD_MODULES, num_labels=len(data.classes))
-        trainer = Trainer(model, arguments, DataCollatorWithPadding(tokenizer), train_dataset=rows, callbacks=[clock])
-        ready()
-        trainer.train()
-    timed_steps = len(clock.step_ends) - 1
-    return settings.batch_size * timed_steps / (clock.step_ends[-1] - clock.step_ends[0])
+        yield Trainer(model, arguments, DataCollatorWithPadding(tokenizer), train_dataset=rows)

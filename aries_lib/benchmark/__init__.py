@@ -1,0 +1,1 @@
+"""The parts of `aries benchmark`. Each measures speed, and writes a record."""
