@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from aries_lib.benchmark import large_model
+from aries_lib.benchmark.large_model import ADAPTERS, TRAINER, WHOLE_LAYERS, LargeModelRecord
 from aries_lib.benchmark.scoring import ScoringRecord
 from aries_lib.benchmark.training import FIRST_EPOCH, RECIPES, TUNED, SpeedRecord
 from aries_lib.relations.runs import Record
@@ -44,6 +46,47 @@ def _layout_heading(processes: int, threads: int) -> TableCell:
     threads_note = counted(threads, "thread")
     return TableCell(
         counted(processes, "process", "processes"), f"{threads_note} each" if processes > 1 else threads_note
+    )
+
+
+@unless_not_run
+def large_model_table(found: LargeModelRecord | None) -> Table:
+    record = required(found, "the benchmark of a large model")
+    rows = [
+        [
+            large_model.RECIPES[recipe],
+            _rate(timing.trained_pairs_per_second),
+            f"{timing.gflops / record.bare_gflops:.0%}",
+            _rate(timing.scored_pairs_per_second),
+            f"{timing.memory_gb:.1f}",
+        ]
+        for recipe, timing in record.timings.items()
+    ]
+    header: TableRow = [
+        "recipe",
+        TableCell("training", "pairs a second"),
+        TableCell("its share", "of the bare rate"),
+        TableCell("scoring", "pairs a second"),
+        TableCell("memory", "GB at most"),
+    ]
+    settings, machine = record.settings, record.hardware
+    caption = (
+        f"One thread of {machine['processor']}, bfloat16 in hardware: {machine['bfloat16']}. {record.model} with "
+        f"{settings.frozen_layers} layers frozen, for {settings.epochs} epochs over {record.pairs} pairs of "
+        f"{record.corpus}. The bare rate was {record.bare_gflops:.0f} billion operations a second."
+    )
+    return Table(caption, header, rows, name="large-model", metric="speed and memory")
+
+
+@unless_not_run
+def adapter_ratios(found: LargeModelRecord | None) -> InlineValues:
+    """How many times as fast adapters are as whole layers, in `training` and `scoring`, and as the `trainer`."""
+    timings = required(found, "the benchmark of a large model").timings
+    adapters, layers, trainer = timings[ADAPTERS], timings[WHOLE_LAYERS], timings[TRAINER]
+    return InlineValues(
+        training=f"{adapters.trained_pairs_per_second / layers.trained_pairs_per_second:.1f}",
+        scoring=f"{adapters.scored_pairs_per_second / layers.scored_pairs_per_second:.1f}",
+        trainer=f"{adapters.trained_pairs_per_second / trainer.trained_pairs_per_second:.1f}",
     )
 
 

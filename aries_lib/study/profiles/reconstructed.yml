@@ -7,7 +7,8 @@ seeds: [1]
 dev_pairs: 1000
 cross_pairs: 500
 
-# The cpu profile's shortcuts, with the lower half of the layers frozen.
+# The cpu profile's shortcuts, with the lower half of the layers frozen and adapters in the upper half.
+# Each rate is ten times one for whole layers, as the tuning profile's `adapters` has it.
 settings:
   epochs: 3
   min_steps: 600
@@ -17,6 +18,7 @@ settings:
   length_buckets: true
   dropout: false
   freeze_embeddings: true
+  adapter_rank: 16
 
 systems:
   - &encoder
@@ -24,7 +26,7 @@ systems:
     architecture: encoder
     model: FacebookAI/roberta-large
     millions: 302
-    settings: {learning_rate: 2.0e-5, frozen_layers: 12}
+    settings: {learning_rate: 2.0e-4, frozen_layers: 12}
   # It has the architecture and the size of the paper's DialoGPT-medium, without its training on dialogue.
   - &decoder
     task: seqcls
@@ -32,18 +34,18 @@ systems:
     model: openai-community/gpt2-medium
     millions: 302
     corpora: &first [mtc, abstrct, us2016]
-    settings: {learning_rate: 1.0e-4, frozen_layers: 12}
+    settings: {learning_rate: 1.0e-3, frozen_layers: 12}
   - &both
     task: seqcls
     architecture: encoder-decoder
     model: google-t5/t5-base
     millions: 198
     corpora: *first
-    settings: {learning_rate: 3.0e-4, frozen_layers: 6, short_decoder: true}
+    settings: {learning_rate: 3.0e-3, frozen_layers: 6, short_decoder: true}
 
   - {<<: *both, corpora: [aaec, cdcp, acsp, amp, qt30]}
   - &dialogue {<<: *decoder, model: microsoft/DialoGPT-medium, corpora: null}
-  - {<<: *both, task: seqaln, corpora: null, settings: &plain-t5 {learning_rate: 3.0e-4, frozen_layers: 6}}
+  - {<<: *both, task: seqaln, corpora: null, settings: &plain-t5 {learning_rate: 3.0e-3, frozen_layers: 6}}
   # tokcls finds the candidate in the premise's own document, so its neutral pairs cannot come from another.
   - {<<: *encoder, task: tokcls, sampling: &at-home {neutrals: same-document}}
   - {<<: *dialogue, task: tokcls, sampling: *at-home}
