@@ -23,7 +23,6 @@ from PIL import Image
 from sklearn.metrics import f1_score
 
 from aries_lib.audit import AuditSettings
-from aries_lib.experiment.record import write_record
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
 from aries_lib.studies import studies_by_task, study_of
@@ -33,7 +32,6 @@ from book._code import index, parser, results
 from book._code.claims import claims_table, epochs_table
 from book._code.markup import percent
 from book._code.papers import ARIES_CORPORA
-from book._code.reconstruction import tables_of_closer_runs
 from book._code.relations import ARCHITECTURES, DISTANCE, ENCODER, MAJORITY, TFIDF, compare, mean_scores
 
 
@@ -153,21 +151,6 @@ def test_learning_curves_are_averaged_over_whole_rows_only():
         "tokcls": ["20", "50", "n/a", "2 of 2"],
         "seqaln": ["not run"] * 4,
     }
-
-
-def test_runs_that_follow_the_paper_get_tables_once_they_exist(monkeypatch, tmp_path):
-    assert list(tables_of_closer_runs()) == []
-    record = BOARD.runs(ENCODER, "mtc")[0]
-    write_record(changed(record, profile="paper", model="FacebookAI/roberta-large"), tmp_path)
-    write_record(changed(record, profile="steps", variant="pair-split"), tmp_path)
-    monkeypatch.setenv("ARIES_RESULTS", str(tmp_path))
-    steps, _, full_size = tables_of_closer_runs()
-    score = percent(record.evaluation("mtc").scores["macro_f1"])
-    assert [row[1].text for row in steps.rows] == ["not run", score, "not run", "not run"]
-    assert [texts(row)[:3] for row in full_size.rows] == [
-        ["roberta-large", score, "not run"],
-        ["RoBERTa-large", "63", "75"],
-    ]
 
 
 def test_the_manuals_example_runs_and_only_training_imports_the_slow_libraries():

@@ -8,7 +8,7 @@ from aries_lib.audit import condition_pairs
 from aries_lib.audit.whole import whole_documents
 from aries_lib.relations.data import build_pairs
 from aries_lib.relations.structures import window_pairs
-from book._code import audit, documents, reconstruction, results, transfer
+from book._code import audit, documents, results, transfer
 from book._code.not_run import NotRunNotice
 
 AUDITS, STRUCTURES, TRANSFERS = results.audit_board(), results.structure_board(), results.transfer_board()
@@ -85,7 +85,6 @@ def test_nothing_is_concluded_from_part_of_the_corpora(monkeypatch):
         audit.change_effect(audits, "tfidf", "pair-split"),
         transfer.pooled_against_left_out(transfers),
         audit.compare_classifiers(audits, "cross-encoder/nli-deberta-v3-base", "cross-encoder/nli-deberta-v3-xsmall"),
-        reconstruction.unexplained_points(audits),
     ]
-    assert [type(finding) for finding in findings] == [NotRunNotice] * 4
+    assert [type(finding) for finding in findings] == [NotRunNotice] * 3
     assert documents.link_scores(structures).on_documents == "not run"

@@ -1,125 +1,189 @@
-"""From the benchmark's score to ARIES's."""
+"""From the benchmark's score to ARIES's, one change at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
-from aries_lib.audit.settings import AUDIT, WAY
+from matplotlib.figure import Figure
+
+from aries_lib.figures.colours import BLUE, ORANGE
 from aries_lib.metrics.intervals import Estimate
-from book._code.audit import classifier_heading, classifier_name, classifiers_planned_for
-from book._code.board import Board, SystemKey
+from aries_lib.relations.data import RECONSTRUCTED_FROM_OTHER_DOCUMENTS
+from book._code.board import Measurement, SystemKey, joined
 from book._code.in_dataset import in_dataset_table
 from book._code.markup import (
     InlineValues,
+    QuotedRow,
     Table,
     TableCell,
-    TableRow,
+    TableLine,
     TextBlock,
     estimate_cell,
     percent,
 )
-from book._code.not_run import required, unless_not_run
-from book._code.papers import aries_encoder_mean
-from book._code.plots import Plot, forest_plot
+from book._code.not_run import NOT_RUN, required, unless_not_run
+from book._code.papers import ARIES_CORPORA, aries_encoder_mean
+from book._code.plots import Plot
 from book._code.relations import ENCODER
 from book._code.results import relations_board
-from book._code.verdicts import gap_cell, shortfall
+from book._code.verdicts import Verdict, seed_spread, shortfall, signed
 
-# Each step keeps those before it. It is a condition, and the metric that sums it up.
-_STEPS = {
-    "the benchmark": (WAY[0], "macro_f1"),
-    "split by pair": (WAY[1], "macro_f1"),
-    "all training pairs": (WAY[2], "macro_f1"),
-    "no class weights": (WAY[3], "macro_f1"),
-    "if macro-F1 per batch": (WAY[3], "batch_macro_f1"),
-    "or weighted F1 per batch": (WAY[3], "batch_weighted_f1"),
-}
+LARGE_ENCODER = SystemKey("seqcls", "FacebookAI/roberta-large")
+# The corpora with running text whose neutral pairs the reconstructed protocol leaves in their own documents.
+SPARED_CORPORA = ("mtc", "abstrct")
+_UNDER_THE_CAP = "mtc"
+_OTHER_AVERAGES = {"batch_macro_f1": "if macro-F1 per batch", "batch_weighted_f1": "or weighted F1 per batch"}
 
 
-def _steps(board: Board, system: SystemKey) -> list[Estimate]:
-    return [board.measure(system, trial=condition).estimate(metric) for condition, metric in _STEPS.values()]
+class Step(NamedTuple):
+    """A model under one protocol, on each of ARIES's corpora."""
+
+    name: str
+    by_corpus: dict[str, Measurement]
+
+    @property
+    def overall(self) -> Measurement:
+        return joined(self.by_corpus.values())
+
+
+def _measured(label: str, corpora: Sequence[str], system: SystemKey = ENCODER) -> dict[str, Measurement]:
+    board = relations_board(label)
+    return {corpus: board.measure(system, corpus) for corpus in corpora}
+
+
+def steps_to_the_paper() -> list[Step]:
+    """Each keeps the changes before it. A corpus that a change does not touch keeps its run from the step before."""
+    capped = [corpus for corpus in ARIES_CORPORA if corpus != _UNDER_THE_CAP]
+    by_pair = _measured("steps+pair-split", ARIES_CORPORA)
+    elsewhere = by_pair | _measured("steps+other-documents", RECONSTRUCTED_FROM_OTHER_DOCUMENTS)
+    return [
+        Step("the benchmark", _measured("cpu", ARIES_CORPORA)),
+        Step("split by pair", by_pair),
+        Step("neutral pairs from other documents", elsewhere),
+        Step("all training pairs", elsewhere | _measured("steps+all-pairs", capped)),
+        Step(LARGE_ENCODER.name, _measured("reconstructed", ARIES_CORPORA, LARGE_ENCODER)),
+    ]
+
+
+def _last_whole(steps: Sequence[Step]) -> Step:
+    return required([step for step in steps if step.overall.is_whole], f"{ENCODER}, on every corpus")[-1]
 
 
 @unless_not_run
-def way_plot(board: Board) -> Plot:
-    classifiers = [system for system in classifiers_planned_for(board, WAY) if board.measure(system).is_whole]
-    required(classifiers, "the whole way, on every corpus")
-    series = {classifier_name(system): _steps(board, system) for system in classifiers}
-    figure, axes = forest_plot(list(_STEPS), series, "reported figure (%)")
-    papers_figure = 100 * aries_encoder_mean(board.corpora)
-    axes.axvline(papers_figure, color="#222", linestyle="--", linewidth=1.2)
-    axes.text(papers_figure - 0.6, -0.3, f"ARIES's figure: {papers_figure:.1f}", ha="right", va="top")
-    axes.axhspan(len(WAY) - 0.5, len(_STEPS) - 0.5, color="#f0f0f0", zorder=0)
-    alt = f"Dot plot of {len(_STEPS)} steps towards ARIES's {papers_figure:.1f}."
-    for name, steps in series.items():
-        alt += f" {name}: {', '.join(percent(step.value) for step in steps)}."
+def steps_plot(steps: Sequence[Step]) -> Plot:
+    last, papers_figure = _last_whole(steps), aries_encoder_mean()
+    rows = {step.name: step.overall.estimate() if step.overall.is_whole else None for step in steps}
+    rows |= {name: last.overall.estimate(metric) for metric, name in _OTHER_AVERAGES.items()}
+
+    figure = Figure(figsize=(6.8, 1 + 0.48 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    for row, estimate in enumerate(rows.values()):
+        if estimate is None:
+            axes.text(100 * last.overall.mean(), row, NOT_RUN, color="#555", ha="center", va="center")
+            continue
+        value = 100 * estimate.value
+        axes.hlines(row, 100 * estimate.low, 100 * estimate.high, BLUE, linewidth=1.6)
+        axes.scatter(value, row, 36, BLUE, zorder=3)
+        axes.text(value, row - 0.18, f"{value:.0f}", ha="center")
+
+    last_row, gap_ends = list(rows).index(last.name), (100 * last.overall.mean(), 100 * papers_figure)
+    left_over = f"{percent(papers_figure - last.overall.mean())} left over"
+    axes.plot(gap_ends, [last_row, last_row], color=ORANGE, linestyle=":", zorder=1)
+    axes.text(sum(gap_ends) / 2, last_row + 0.15, left_over, ha="center", va="top")
+    axes.axvline(100 * papers_figure, color="#222", linestyle="--", linewidth=1.2)
+    axes.text(100 * papers_figure, -0.7, f"ARIES: {percent(papers_figure)}", ha="center")
+    axes.axhspan(len(steps) - 0.5, len(rows) - 0.5, color="#f0f0f0", zorder=0)
+    axes.set_yticks(range(len(rows)), list(rows))
+    axes.set(ylim=(len(rows) - 0.5, -0.6), xlabel="mean F1 over the corpora (%)")
+    axes.margins(x=0.08)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(left=False)
+
+    scores = "; ".join(f"{name} {percent(estimate.value) if estimate else NOT_RUN}" for name, estimate in rows.items())
+    alt = f"Dot plot of the steps towards ARIES's {percent(papers_figure)}: {scores}. That is {left_over}."
     caption = (
-        f"Means over {', '.join(board.corpora)}, with 95% intervals. Each step keeps those above it. The two shaded "
-        "rows are alternatives, and score the predictions of the row above them again. ARIES's figure is quoted from "
+        "From our score to ARIES's, with 95% intervals. Each step keeps those above it. The two shaded rows are "
+        f"alternatives, which average the predictions of “{last.name}” in another way. ARIES's figure is quoted from "
         "its Table 2, for RoBERTa-large."
     )
     return Plot(figure, alt, caption)
 
 
-def _shortfalls(board: Board, system: SystemKey) -> list[Estimate]:
-    """From the paper's figure: at the start, after the three steps, and then under each supposition."""
-    start, _, _, *ends = _steps(board, system)
-    return [shortfall(aries_encoder_mean(board.corpora), step) for step in (start, *ends)]
-
-
-@unless_not_run
-def _shortfall_cells(board: Board, system: SystemKey) -> list[TableCell]:
-    return [gap_cell(gap) for gap in _shortfalls(board, system)]
-
-
-def unexplained_table(board: Board) -> Table:
-    classifiers = classifiers_planned_for(board, WAY)
-    rows = [[classifier_heading(board, system), *_shortfall_cells(board, system)] for system in classifiers]
-    header: TableRow = [
-        "",
-        TableCell("at the start", "the benchmark"),
-        TableCell("after", "the three steps"),
-        TableCell("if macro", "per batch"),
-        TableCell("if weighted", "per batch"),
+def steps_table(steps: Sequence[Step]) -> Table:
+    rows: list[TableLine] = [
+        [step.name, *map(estimate_cell, (*step.by_corpus.values(), step.overall))] for step in steps
     ]
-    papers_figure = percent(aries_encoder_mean(board.corpora), 1)
-    caption = f"Points that stay unexplained: ARIES's {papers_figure} on these corpora minus ours, with 95% intervals."
-    return Table(caption, header, rows, name="unexplained", metric="points of F1")
+    papers_scores = [*(aries_encoder_mean([corpus]) for corpus in ARIES_CORPORA), aries_encoder_mean()]
+    rows.append(QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *map(percent, papers_scores)]))
+    caption = (
+        "Test macro-F1 in percent, with 95% intervals. The first row is a mean over its seeds, and the other rows have "
+        "one. Where a step changes nothing for a corpus, the cell above is repeated."
+    )
+    return Table(caption, ["", *ARIES_CORPORA, "mean"], rows, name="steps-to-aries")
+
+
+def step_effects(steps: Sequence[Step]) -> list[object]:
+    """For each step after the first, the values of `_effect`."""
+    return [_effect(before, after, steps[0]) for before, after in pairwise(steps)]
 
 
 @unless_not_run
-def unexplained_points(board: Board) -> InlineValues:
-    """The main classifier's row of the table above."""
-    system = board.main_system(AUDIT, trial=WAY[-1])
-    start, after, if_macro, if_weighted = (percent(gap.value) for gap in _shortfalls(board, system))
+def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
+    """The means `before` and `after` a step, its `gain` and verdict, and the corpus that gains `most`.
+
+    Only the benchmark has several seeds, so every step is held to their range.
+    """
+    gap = after.overall.minus(before.overall)
+    gains = {corpus: after.by_corpus[corpus].mean() - before.by_corpus[corpus].mean() for corpus in ARIES_CORPORA}
+    most = max(gains, key=gains.__getitem__)
+    return Verdict(gap, seed_spread([benchmark.overall])).inline(
+        before=percent(before.overall.mean()),
+        after=percent(after.overall.mean()),
+        gain=percent(gap.value),
+        most=most,
+        most_gain=percent(gains[most]),
+    )
+
+
+@unless_not_run
+def left_over(steps: Sequence[Step]) -> InlineValues:
+    """After the last step that was run on every corpus: its `model` and `score`, and the `gap` to the paper's figure.
+
+    `if_macro` and `if_weighted` are its score under the two other averages.
+    """
+    last = _last_whole(steps)
+    gap: Estimate = shortfall(aries_encoder_mean(), last.overall.estimate())
+    gaps = {corpus: aries_encoder_mean([corpus]) - ours.mean() for corpus, ours in last.by_corpus.items()}
+    nearest, *_, furthest = sorted(gaps, key=gaps.__getitem__)
+    if_macro, if_weighted = (percent(last.overall.mean(metric)) for metric in _OTHER_AVERAGES)
     return InlineValues(
-        classifier=classifier_name(system),
-        corpora=len(board.corpora),
-        start=start,
-        after=after,
+        model=last.overall.system.name,
+        score=percent(last.overall.mean()),
+        gap=percent(gap.value),
+        gap_range=f"{percent(gap.low)} to {percent(gap.high)}",
+        nearest=nearest,
+        nearest_gap=signed(-100 * gaps[nearest]),
+        furthest=furthest,
+        furthest_gap=signed(-100 * gaps[furthest]),
         if_macro=if_macro,
         if_weighted=if_weighted,
     )
 
 
-# The steps profile's variants, after the benchmark's own runs.
-_FINE_TUNED_STEPS = {
-    "cpu": "the benchmark",
-    "steps+pair-split": "split by pair",
-    "steps+other-documents": "neutral pairs from other documents",
-    "steps+all-pairs": "all training pairs",
-}
+def spared_table() -> Table:
+    """Would the two spared corpora come nearer to the paper's figures with neutral pairs from other documents?"""
+    sources = {"from the same document": "steps+pair-split", "from other documents": "steps+other-documents"}
+    rows: list[TableLine] = [
+        [name, *map(estimate_cell, _measured(label, SPARED_CORPORA).values())] for name, label in sources.items()
+    ]
+    papers_scores = [percent(aries_encoder_mean([corpus])) for corpus in SPARED_CORPORA]
+    rows.append(QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *papers_scores]))
+    caption = f"Test macro-F1 in percent of {ENCODER.name} under the split by pair, with 95% intervals."
+    return Table(caption, ["neutral pairs", *SPARED_CORPORA], rows, name="spared-corpora")
 
 
-def tables_of_closer_runs() -> Iterator[object]:
-    """A table for each of the steps, reconstructed and paper profiles, if it has any record."""
-    boards = {name: relations_board(label) for label, name in _FINE_TUNED_STEPS.items()}
-    first, *later = boards.values()
-    if any(board.records for board in later):
-        rows = [
-            [name, *(estimate_cell(board.measure(ENCODER, corpus)) for corpus in board.corpora)]
-            for name, board in boards.items()
-        ]
-        caption = f"Test macro-F1 in percent of {ENCODER.name}, with 95% intervals. Each step keeps those above it."
-        yield Table(caption, ["", *first.corpora], rows, name="fine-tuned-steps")
+def tables_at_the_papers_size() -> Iterator[object]:
+    """A table for each of the reconstructed and paper profiles, if it has any record."""
     for profile in ("reconstructed", "paper"):
         if (board := relations_board(profile)).records:
             yield TextBlock(f"The {profile} profile", "h3")

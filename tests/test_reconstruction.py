@@ -1,0 +1,79 @@
+"""The steps from the benchmark's score to ARIES's."""
+
+from statistics import mean
+
+import pytest
+from book_helpers import BOARD, PUBLISHED, changed, texts
+from helpers import real_documents
+from sklearn.metrics import f1_score
+
+from aries_lib.relations.data import build_pairs
+from book._code import reconstruction, results
+from book._code.markup import percent
+from book._code.not_run import NotRunNotice
+from book._code.papers import ARIES_CORPORA
+from book._code.relations import ENCODER
+
+STEPS = [record for record in PUBLISHED if record.parameters.profile == "steps"]
+
+
+def show(monkeypatch, records):
+    monkeypatch.setattr(results, "book_records", lambda _: records)
+    return reconstruction.steps_to_the_paper()
+
+
+def test_each_step_changes_one_thing_and_the_last_has_the_reconstructed_protocol():
+    def protocol(step, corpus):
+        run = step.by_corpus[corpus].records[0].parameters
+        elsewhere = run.neutrals != "same-document" and corpus not in ("mtc", "amp", "abstrct")
+        return run.split, elsewhere, run.train_pairs, run.settings
+
+    small_model_steps = reconstruction.steps_to_the_paper()[:4]
+    for corpus in ARIES_CORPORA:
+        splits, elsewhere, caps, settings = zip(*(protocol(step, corpus) for step in small_model_steps), strict=True)
+        moves = corpus in ("aaec", "cdcp", "acsp", "us2016", "qt30")
+        assert splits == ("document", "pair", "pair", "pair")
+        assert elsewhere == (False, False, moves, moves)
+        assert caps == (3000, 3000, 3000, 3000 if corpus == "mtc" else None)
+        assert len(set(settings)) == 1
+        test_sets = [step.by_corpus[corpus].evaluations[0].test_set for step in small_model_steps]
+        assert (test_sets[1] != test_sets[2], test_sets[2] == test_sets[3]) == (moves, True)
+
+
+@pytest.mark.parametrize("name", ["mtc", "cdcp"])
+def test_the_steps_predictions_give_their_scores_on_todays_pairs(name):
+    documents = real_documents(name)
+    records = [record for record in STEPS if record.parameters.train == name]
+    assert records
+    for record in records:
+        data = build_pairs(name, documents, record.parameters.split, record.parameters.neutrals)
+        gold = [label[0] for label in data.part("test")["label"]]
+        evaluation = record.evaluation(name)
+        expected = f1_score(gold, list(evaluation.predicted), average="macro")
+        assert evaluation.scores["macro_f1"] == pytest.approx(expected, abs=1e-6)
+
+
+def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(monkeypatch):
+    without_one = [
+        run for run in STEPS if (run.parameters.variant, run.parameters.train) != ("other-documents", "qt30")
+    ]
+    kept = [run for run in without_one if run.parameters.variant != "all-pairs"]
+    steps = show(monkeypatch, [*BOARD.records, *kept])
+    by_pair = [run for run in kept if run.parameters.variant == "pair-split"]
+    score = mean(run.evaluation(run.parameters.train).scores["macro_f1"] for run in by_pair)
+    left = reconstruction.left_over(steps)
+    assert (left.score, left.gap) == (percent(score), percent(mean([63, 75, 72, 82, 84, 84, 76, 83]) / 100 - score))
+    assert [isinstance(effect, NotRunNotice) for effect in reconstruction.step_effects(steps)] == [False, *[True] * 3]
+    assert reconstruction.steps_plot(steps).alt.count("not run") == 3
+    assert isinstance(reconstruction.steps_plot(show(monkeypatch, [])), NotRunNotice)
+
+
+def test_runs_at_the_papers_size_get_a_table_once_they_exist(monkeypatch):
+    record = BOARD.runs(ENCODER, "mtc")[0]
+    show(monkeypatch, [record])
+    assert list(reconstruction.tables_at_the_papers_size()) == []
+    steps = show(monkeypatch, [changed(record, profile="reconstructed", model="FacebookAI/roberta-large")])
+    _, table = reconstruction.tables_at_the_papers_size()
+    score = percent(record.evaluation("mtc").scores["macro_f1"])
+    for rows in (table.rows, reconstruction.steps_table(steps).rows[-2:]):
+        assert [texts(row)[:3] for row in rows] == [["roberta-large", score, "not run"], ["RoBERTa-large", "63", "75"]]
