@@ -194,19 +194,14 @@ def protocol_plot(all_steps: Sequence[ProtocolStep]) -> Plot:
 
 @unless_not_run
 def rescoring_effect(steps: Sequence[ProtocolStep]) -> InlineValues:
-    """The same predictions' means `by_document` and `by_sentence`, and the corpora that gain `most` and `least`.
-
-    `left_over` is the mean by sentence minus the paper's.
-    """
+    """The same predictions' means `by_document` and `by_sentence`, and the corpora that gain `most` and `least`."""
     by_document, by_sentence, _ = steps
     gains = {
         column.evaluations[0].corpus: column.mean(BY_SENTENCE) - column.mean("span_f1")
         for column in by_sentence.columns
     }
     least, *_, most = sorted(gains, key=gains.__getitem__)
-    estimate = by_sentence.overall.estimate(BY_SENTENCE)
     return InlineValues(
-        left_over=points(Estimate(*(bound - _papers_mean() for bound in astuple(estimate)))),
         by_document=percent(by_document.overall.mean()),
         by_sentence=percent(by_sentence.overall.mean(BY_SENTENCE)),
         papers=percent(_papers_mean()),
@@ -219,11 +214,18 @@ def rescoring_effect(steps: Sequence[ProtocolStep]) -> InlineValues:
 
 @unless_not_run
 def sentence_training_effect(board: Board, steps: Sequence[ProtocolStep]) -> InlineValues:
-    """Training on sentences against training on documents, on the `corpora` where both were run."""
-    _, on_documents, on_sentences = steps
-    both = [pair for pair in zip(on_sentences.columns, on_documents.columns, strict=True) if joined(pair).is_whole]
-    first, second = map(joined, zip(*required(both, "the tagger that is trained on sentences"), strict=True))
-    return Verdict(first.minus(second, BY_SENTENCE), _spread(board, BY_SENTENCE)).inline(corpora=len(both))
+    """Training on sentences against training on documents, and the `mean` that it has.
+
+    `left_over` is that mean minus the paper's, and `unusable` is its verdict on the claim that span F1 stays under 40.
+    """
+    _, on_documents, on_sentences = (step.overall for step in steps)
+    estimate, spread = on_sentences.estimate(BY_SENTENCE), _spread(board, BY_SENTENCE)
+    _, unusable = Verdict(shortfall(_USABLE, estimate), spread).claim_cells()
+    return Verdict(on_sentences.minus(on_documents, BY_SENTENCE), spread).inline(
+        mean=percent(estimate.value),
+        left_over=points(Estimate(*(bound - _papers_mean() for bound in astuple(estimate)))),
+        unusable=unusable.text,
+    )
 
 
 # Is the tagger at fault?
