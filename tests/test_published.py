@@ -3,7 +3,8 @@
 import re
 import subprocess
 import sys
-from itertools import product
+from itertools import permutations, product
+from statistics import mean
 
 import nbformat
 import pytest
@@ -29,10 +30,10 @@ from aries_lib.studies import studies_by_task, study_of
 from aries_lib.study.profiles import expand, load_profile
 from aries_lib.transfer import TransferSettings
 from book._code import index, parser, results
-from book._code.claims import claims_table, epochs_table
+from book._code.claims import claims_table, epochs_table, large_models_table
 from book._code.markup import percent
 from book._code.papers import ARIES_CORPORA
-from book._code.relations import ARCHITECTURES, DISTANCE, ENCODER, MAJORITY, TFIDF, compare, mean_scores
+from book._code.relations import ARCHITECTURES, DISTANCE, ENCODER, LARGE_ENCODER, MAJORITY, TFIDF, compare, mean_scores
 
 
 def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, tmp_path):
@@ -121,6 +122,29 @@ def test_each_claim_follows_the_records():
     assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", *[UNDECIDED] * 4]
     assert verdicts(lambda *system: system == ("tokcls", "decoder"))[1:3] == ["holds", "fails"]
     assert {row[-1].text for row in claims_table(board_of([], ARIES_CORPORA)).rows} == {"not run"}
+
+
+def test_large_models_are_judged_on_the_corpora_that_they_have():
+    """Played by two baselines, so that the decoder is far behind."""
+
+    def play(stand_in, model, architecture, corpora):
+        runs = [changed(BOARD.runs(stand_in, corpus)[0], task="seqcls", model=model) for corpus in corpora]
+        return [run.model_copy(update={"model": {"architecture": architecture}}) for run in runs]
+
+    def score(system, train, test):
+        return BOARD.runs(system, train)[0].evaluation(test).scores["macro_f1"]
+
+    corpora, decoders_corpora = ["abstrct", "us2016", "aaec"], ["abstrct", "us2016"]
+    records = play(TFIDF, LARGE_ENCODER.model, "encoder", corpora) + play(MAJORITY, "gpt", "decoder", decoders_corpora)
+    collapse, _, decoder = large_models_table(board_of(records, corpora), BOARD).rows
+
+    within = mean(score(TFIDF, corpus, corpus) for corpus in corpora)
+    across = mean(score(TFIDF, train, test) for train, test in permutations(corpora, 2))
+    assert texts(collapse[1:]) == [f"+{100 * (within - across):.1f}", "holds"]
+    behind = mean(score(TFIDF, corpus, corpus) - score(MAJORITY, corpus, corpus) for corpus in decoders_corpora)
+    assert texts(decoder[1:]) == [f"−{100 * behind:.1f}", "fails"]
+    assert decoder[0].note == "gpt minus roberta-large, on abstrct, us2016"
+    assert repr(large_models_table(board_of([], corpora), BOARD)) == "not run"
 
 
 def test_a_run_does_not_converge_faster_for_stopping_early():

@@ -22,22 +22,21 @@ def show(monkeypatch, records):
     return reconstruction.steps_to_the_paper()
 
 
-def test_each_step_changes_one_thing_and_the_last_has_the_reconstructed_protocol():
-    def protocol(step, corpus):
-        run = step.by_corpus[corpus].records[0].parameters
-        elsewhere = run.neutrals != "same-document" and corpus not in ("mtc", "amp", "abstrct")
-        return run.split, elsewhere, run.train_pairs, run.settings
-
-    small_model_steps = reconstruction.steps_to_the_paper()[:4]
-    for corpus in ARIES_CORPORA:
-        splits, elsewhere, caps, settings = zip(*(protocol(step, corpus) for step in small_model_steps), strict=True)
-        moves = corpus in ("aaec", "cdcp", "acsp", "us2016", "qt30")
-        assert splits == ("document", "pair", "pair", "pair")
-        assert elsewhere == (False, False, moves, moves)
-        assert caps == (3000, 3000, 3000, 3000 if corpus == "mtc" else None)
-        assert len(set(settings)) == 1
-        test_sets = [step.by_corpus[corpus].evaluations[0].test_set for step in small_model_steps]
-        assert (test_sets[1] != test_sets[2], test_sets[2] == test_sets[3]) == (moves, True)
+@pytest.mark.parametrize("corpus", ARIES_CORPORA)
+def test_each_step_changes_one_thing_and_the_last_has_the_reconstructed_protocol(corpus):
+    moves = corpus in ("aaec", "cdcp", "acsp", "us2016", "qt30")
+    protocols = [("document", False, 3000), ("pair", False, 3000), ("pair", moves, 3000)]
+    protocols.append(("pair", moves, 3000 if corpus == "mtc" else None))
+    cells = [step.by_corpus[corpus] for step in reconstruction.steps_to_the_paper()[:4]]
+    test_sets = {}
+    for cell, protocol in zip(cells, protocols, strict=True):
+        if cell.is_whole:
+            run = cell.records[0].parameters
+            elsewhere = run.neutrals == "other-documents" or (run.neutrals == "reconstructed" and moves)
+            assert (run.split, elsewhere, run.train_pairs) == protocol
+            assert run.settings == cells[0].records[0].parameters.settings
+            assert test_sets.setdefault(protocol[:2], cell.evaluations[0].test_set) == cell.evaluations[0].test_set
+    assert len(set(test_sets.values())) == len(test_sets) > 1
 
 
 @pytest.mark.parametrize("name", ["mtc", "cdcp"])
@@ -63,6 +62,7 @@ def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(m
     score = mean(run.evaluation(run.parameters.train).scores["macro_f1"] for run in by_pair)
     left = reconstruction.left_over(steps)
     assert (left.score, left.gap) == (percent(score), percent(mean([63, 75, 72, 82, 84, 84, 76, 83]) / 100 - score))
+    assert reconstruction.protocol_alone(steps).score == left.score
     assert [isinstance(effect, NotRunNotice) for effect in reconstruction.step_effects(steps)] == [False, *[True] * 3]
     assert reconstruction.steps_plot(steps).alt.count("not run") == 3
     assert isinstance(reconstruction.steps_plot(show(monkeypatch, [])), NotRunNotice)

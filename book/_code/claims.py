@@ -6,7 +6,7 @@ from statistics import mean
 from aries_lib.metrics.intervals import mean_estimate
 from aries_lib.pretrained import DECODER, ENCODER, ENCODER_DECODER
 from aries_lib.relations.runs import Record
-from book._code.board import Board, SystemKey, with_positions
+from book._code.board import Board, Measurement, SystemKey, joined, with_positions
 from book._code.markup import (
     NOT_APPLICABLE,
     InlineValues,
@@ -19,8 +19,9 @@ from book._code.markup import (
 )
 from book._code.not_run import required, unless_not_run
 from book._code.papers import aries_table
-from book._code.relations import ARCHITECTURES, KindOfTest, measure_in, models
-from book._code.verdicts import Verdict, weigh
+from book._code.relations import ARCHITECTURES, LARGE_ENCODER, KindOfTest, from_one_corpus, measure_in, models
+from book._code.relations import ENCODER as SMALL_ENCODER
+from book._code.verdicts import Verdict, seed_spread, weigh
 
 _CONVERGED_SHARE = 0.95
 _SET_UPS = ("seqcls", "tokcls")
@@ -71,6 +72,35 @@ def claim_verdicts(board: Board) -> InlineValues:
     """Each row's verdict, for the chapter's sentences."""
     names = "collapse", "decoder", "set_up", "set_up_matched", "transfer", "speed"
     return InlineValues(**{name: row[-1].text for name, row in zip(names, claims_table(board).rows, strict=True)})
+
+
+@unless_not_run
+def large_models_table(large: Board, small: Board) -> Table:
+    """The two claims that seqcls alone can test. The large models have one seed, so `small` lends its seed range."""
+    corpora = with_positions(large.corpora)
+    rows: list[list[TableCell]] = []
+    for system in large.systems("seqcls"):
+        trained = [corpus for corpus in corpora if large.runs(system, corpus)]
+        within = large.measure(system, trained)
+        across = joined(from_one_corpus(large, system, train, corpora) for train in trained)
+        if not within.is_whole:
+            continue
+        spread = seed_spread([small.measure(SMALL_ENCODER, trained)])
+        where = "without amp" if trained == corpora else f"on {', '.join(trained)}"
+        claim = TableCell("1. Scores collapse across corpora", f"within minus across, for {system.name}, {where}")
+        rows.append([claim, *_difference_cells(within, across, spread)])
+        if large.architectures[system] == DECODER:
+            claim = TableCell("2. The decoder beats the encoder", f"{system.name} minus {LARGE_ENCODER.name}, {where}")
+            rows.append([claim, *_difference_cells(within, large.measure(LARGE_ENCODER, trained), spread)])
+    required(rows, f"the {large.label} profile's models")
+    rows.sort(key=lambda row: row[0].text)
+    caption = "Differences in points of macro-F1, with 95% intervals. A positive one agrees with the paper."
+    return Table(caption, ["ARIES's claim", "difference here", "verdict"], rows, prose=True, name="large-claims")
+
+
+@unless_not_run
+def _difference_cells(first: Measurement, second: Measurement, spread: float | None) -> list[TableCell]:
+    return Verdict(first.minus(second), spread).claim_cells()
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -24,11 +24,10 @@ from book._code.markup import (
 from book._code.not_run import NOT_RUN, required, unless_not_run
 from book._code.papers import ARIES_CORPORA, aries_encoder_mean
 from book._code.plots import Plot
-from book._code.relations import ENCODER
+from book._code.relations import ENCODER, LARGE_ENCODER
 from book._code.results import relations_board
 from book._code.verdicts import Verdict, seed_spread, shortfall, signed
 
-LARGE_ENCODER = SystemKey("seqcls", "FacebookAI/roberta-large")
 # The corpora with running text whose neutral pairs the reconstructed protocol leaves in their own documents.
 SPARED_CORPORA = ("mtc", "abstrct")
 _UNDER_THE_CAP = "mtc"
@@ -143,6 +142,13 @@ def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
         most=most,
         most_gain=percent(gains[most]),
     )
+
+
+@unless_not_run
+def protocol_alone(steps: Sequence[Step]) -> InlineValues:
+    """The small model's `score` after its last step that was run on every corpus, and the `gain` up to there."""
+    score = _last_whole(steps[:-1]).overall.mean()
+    return InlineValues(score=percent(score), gain=percent(score - steps[0].overall.mean()))
 
 
 @unless_not_run

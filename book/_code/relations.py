@@ -28,6 +28,7 @@ from book._code.papers import COLLAPSED_CORPUS, CROSS_DATASET, aries_row
 from book._code.verdicts import comparison
 
 ENCODER = SystemKey("seqcls", "distilbert/distilroberta-base")
+LARGE_ENCODER = SystemKey("seqcls", "FacebookAI/roberta-large")
 MAJORITY = SystemKey(BASELINE, "majority")
 TFIDF = SystemKey(BASELINE, "tfidf")
 DISTANCE = SystemKey(BASELINE, "distance")
