@@ -1,6 +1,6 @@
 """The steps from the benchmark's score to ARIES's."""
 
-from statistics import mean
+from statistics import mean, mode
 
 import pytest
 from book_helpers import BOARD, PUBLISHED, changed, texts
@@ -52,6 +52,23 @@ def test_the_steps_predictions_give_their_scores_on_todays_pairs(name):
         assert evaluation.scores["macro_f1"] == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize(("split", "lowest", "highest"), [("document", 0, 0.45), ("pair", 0.7, 1)])
+def test_remembering_the_conclusion_is_enough_on_amp_only_under_the_split_by_pair(split, lowest, highest):
+    data = build_pairs("amp", real_documents("amp"), split, "same-document")
+    remembered = data.part("train").groupby("conclusion")["label"].agg(mode)
+    test = data.part("test")
+    answers = test["conclusion"].map(remembered).fillna("neutral")
+    assert lowest < f1_score(test["label"], answers, average="macro") < highest
+
+
+def test_the_large_model_is_set_against_the_small_one_on_the_corpora_that_it_has(monkeypatch):
+    by_pair = {run.parameters.train: run for run in STEPS if run.parameters.variant == "pair-split"}
+    large = changed(by_pair["mtc"], profile="reconstructed", model="FacebookAI/roberta-large", variant="")
+    effect = reconstruction.large_model_effect(show(monkeypatch, [*BOARD.records, *STEPS, large]))
+    score = percent(by_pair["mtc"].evaluation("mtc").scores["macro_f1"])
+    assert (effect.corpora, effect.before, effect.after, effect.noise) == ("mtc", score, score, "within noise")
+
+
 def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(monkeypatch):
     without_one = [
         run for run in STEPS if (run.parameters.variant, run.parameters.train) != ("other-documents", "qt30")
@@ -63,7 +80,8 @@ def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(m
     left = reconstruction.left_over(steps)
     assert (left.score, left.gap) == (percent(score), percent(mean([63, 75, 72, 82, 84, 84, 76, 83]) / 100 - score))
     assert reconstruction.protocol_alone(steps).score == left.score
-    assert [isinstance(effect, NotRunNotice) for effect in reconstruction.step_effects(steps)] == [False, *[True] * 3]
+    assert [isinstance(effect, NotRunNotice) for effect in reconstruction.step_effects(steps)] == [False, True, True]
+    assert isinstance(reconstruction.large_model_effect(steps), NotRunNotice)
     assert reconstruction.steps_plot(steps).alt.count("not run") == 3
     assert isinstance(reconstruction.steps_plot(show(monkeypatch, [])), NotRunNotice)
 

@@ -44,6 +44,9 @@ class Step(NamedTuple):
     def overall(self) -> Measurement:
         return joined(self.by_corpus.values())
 
+    def on(self, corpora: Sequence[str]) -> "Step":
+        return Step(self.name, {corpus: self.by_corpus[corpus] for corpus in corpora})
+
 
 def _measured(label: str, corpora: Sequence[str], system: SystemKey = ENCODER) -> dict[str, Measurement]:
     board = relations_board(label)
@@ -122,23 +125,32 @@ def steps_table(steps: Sequence[Step]) -> Table:
 
 
 def step_effects(steps: Sequence[Step]) -> list[object]:
-    """For each step after the first, the values of `_effect`."""
-    return [_effect(before, after, steps[0]) for before, after in pairwise(steps)]
+    """For each change of protocol, the values of `_effect`."""
+    return [_effect(before, after, steps[0]) for before, after in pairwise(steps[:-1])]
+
+
+@unless_not_run
+def large_model_effect(steps: Sequence[Step]) -> object:
+    """The values of `_effect` for the last step, over the corpora that it was run on."""
+    benchmark, *_, small, large = steps
+    corpora = required([corpus for corpus, cell in large.by_corpus.items() if cell.is_whole], large.name)
+    return _effect(small.on(corpora), large.on(corpora), benchmark.on(corpora))
 
 
 @unless_not_run
 def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
-    """The means `before` and `after` a step, its `gain` and verdict, and the corpus that gains `most`.
+    """The means `before` and `after` a step, its `gain` and verdict, and which of its `corpora` gains `most`.
 
     Only the benchmark has several seeds, so every step is held to their range.
     """
     gap = after.overall.minus(before.overall)
-    gains = {corpus: after.by_corpus[corpus].mean() - before.by_corpus[corpus].mean() for corpus in ARIES_CORPORA}
+    gains = {corpus: after.by_corpus[corpus].mean() - before.by_corpus[corpus].mean() for corpus in after.by_corpus}
     most = max(gains, key=gains.__getitem__)
     return Verdict(gap, seed_spread([benchmark.overall])).inline(
         before=percent(before.overall.mean()),
         after=percent(after.overall.mean()),
-        gain=percent(gap.value),
+        gain=percent(gap.value, 1),
+        corpora="all eight corpora" if len(gains) == len(ARIES_CORPORA) else ", ".join(gains),
         most=most,
         most_gain=percent(gains[most]),
     )
