@@ -95,3 +95,9 @@ def test_runs_at_the_papers_size_get_a_table_once_they_exist(monkeypatch):
     score = percent(record.evaluation("mtc").scores["macro_f1"])
     for rows in (table.rows, reconstruction.steps_table(steps).rows[-2:]):
         assert [texts(row)[:3] for row in rows] == [["roberta-large", score, "not run"], ["RoBERTa-large", "63", "75"]]
+
+
+def test_the_spared_corpora_would_rise_and_stay_under_the_papers_figures_as_the_chapter_says():
+    same, other, papers = ([int(text) for text in texts(row)[1:]] for row in reconstruction.spared_table().rows)
+    assert papers == [63, 84]
+    assert all(low < middle < high for low, middle, high in zip(same, other, papers, strict=True))
