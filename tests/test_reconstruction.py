@@ -101,3 +101,12 @@ def test_the_spared_corpora_would_rise_and_stay_under_the_papers_figures_as_the_
     same, other, papers = ([int(text) for text in texts(row)[1:]] for row in reconstruction.spared_table().rows)
     assert papers == [63, 84]
     assert all(low < middle < high for low, middle, high in zip(same, other, papers, strict=True))
+
+
+def test_conflict_is_the_weakest_label_over_the_six_corpora_that_have_it(monkeypatch):
+    by_pair = [run for run in STEPS if run.parameters.variant == "pair-split"]
+    six = [run.evaluation(run.parameters.train) for run in by_pair if run.parameters.train not in ("cdcp", "amp")]
+    shown = reconstruction.scores_by_label(reconstruction.steps_to_the_paper())
+    assert int(shown.conflict) < int(shown.inference) < int(shown.neutral)
+    shown = reconstruction.scores_by_label(show(monkeypatch, [*BOARD.records, *by_pair]))
+    assert (len(six), shown.conflict) == (6, percent(mean(result.scores["f1_conflict"] for result in six)))

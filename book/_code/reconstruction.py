@@ -188,6 +188,15 @@ def left_over(steps: Sequence[Step]) -> InlineValues:
     )
 
 
+@unless_not_run
+def scores_by_label(steps: Sequence[Step]) -> InlineValues:
+    """After the last step that was run on every corpus, the mean F1 of each label where a corpus has all three."""
+    cells = _last_whole(steps).by_corpus.values()
+    with_conflict = joined(cell for cell in cells if "conflict" in cell.evaluations[0].labels)
+    labels = with_conflict.evaluations[0].labels
+    return InlineValues(**{label: percent(with_conflict.mean(f"f1_{label}")) for label in labels})
+
+
 def spared_table() -> Table:
     """Would the two spared corpora come nearer to the paper's figures with neutral pairs from other documents?"""
     sources = {"from the same document": "steps+pair-split", "from other documents": "steps+other-documents"}
