@@ -80,6 +80,12 @@ def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(m
     left = reconstruction.left_over(steps)
     assert (left.score, left.gap) == (percent(score), percent(mean([63, 75, 72, 82, 84, 84, 76, 83]) / 100 - score))
     assert reconstruction.protocol_alone(steps).score == left.score
+    weighted = {
+        run.parameters.train: run.evaluation(run.parameters.train).score("batch_weighted_f1") for run in by_pair
+    }
+    papers = {"mtc": 63, "aaec": 75, "cdcp": 72, "acsp": 82, "amp": 84, "abstrct": 84, "us2016": 76, "qt30": 83}
+    gaps = sorted(100 * weighted[corpus] - papers[corpus] for corpus in papers)
+    assert left.weighted_gaps == f"{gaps[0]:+.1f} to {gaps[-1]:+.1f}".replace("-", "−")
     assert [isinstance(effect, NotRunNotice) for effect in reconstruction.step_effects(steps)] == [False, True, True]
     assert isinstance(reconstruction.large_model_effect(steps), NotRunNotice)
     assert reconstruction.steps_plot(steps).alt.count("not run") == 3

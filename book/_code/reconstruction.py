@@ -167,13 +167,17 @@ def protocol_alone(steps: Sequence[Step]) -> InlineValues:
 def left_over(steps: Sequence[Step]) -> InlineValues:
     """After the last step that was run on every corpus: its `model` and `score`, and the `gap` to the paper's figure.
 
-    `if_macro` and `if_weighted` are its score under the two other averages.
+    `if_macro` and `if_weighted` are its score under the two other averages, and `weighted_gaps` is how far the second
+    is from the paper's figure on single corpora.
     """
     last = _last_whole(steps)
     gap: Estimate = shortfall(aries_encoder_mean(), last.overall.estimate())
     gaps = {corpus: aries_encoder_mean([corpus]) - ours.mean() for corpus, ours in last.by_corpus.items()}
     nearest, *_, furthest = sorted(gaps, key=gaps.__getitem__)
     if_macro, if_weighted = (percent(last.overall.mean(metric)) for metric in _OTHER_AVERAGES)
+    weighted_gaps = [
+        100 * (ours.mean("batch_weighted_f1") - aries_encoder_mean([corpus])) for corpus, ours in last.by_corpus.items()
+    ]
     return InlineValues(
         model=last.overall.system.name,
         score=percent(last.overall.mean()),
@@ -185,6 +189,7 @@ def left_over(steps: Sequence[Step]) -> InlineValues:
         furthest_gap=signed(-100 * gaps[furthest]),
         if_macro=if_macro,
         if_weighted=if_weighted,
+        weighted_gaps=f"{signed(min(weighted_gaps))} to {signed(max(weighted_gaps))}",
     )
 
 
