@@ -13,6 +13,7 @@ from book._code.markup import percent
 from book._code.not_run import NotRunNotice
 from book._code.papers import ARIES_CORPORA
 from book._code.relations import ENCODER
+from book._code.verdicts import signed
 
 STEPS = [record for record in PUBLISHED if record.parameters.profile == "steps"]
 
@@ -88,7 +89,10 @@ def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(m
     assert left.weighted_gaps == f"{gaps[0]:+.1f} to {gaps[-1]:+.1f}".replace("-", "−")
     assert [isinstance(effect, NotRunNotice) for effect in reconstruction.step_effects(steps)] == [False, True, True]
     assert isinstance(reconstruction.large_model_effect(steps), NotRunNotice)
-    assert reconstruction.steps_plot(steps).alt.count("not run") == 3
+    assert reconstruction.steps_plot(steps).alt.count("not run") == 1
+    assert "other documents run on 7 of 8 corpora" in reconstruction.steps_plot(steps).alt
+    before, after = (step.on([name for name in ARIES_CORPORA if name != "amp"]).overall.mean() for step in steps[:2])
+    assert reconstruction.step_effects(steps)[0].others == signed(100 * (after - before))
     assert isinstance(reconstruction.steps_plot(show(monkeypatch, [])), NotRunNotice)
 
 
@@ -103,7 +107,7 @@ def test_runs_at_the_papers_size_get_a_table_once_they_exist(monkeypatch):
         assert [texts(row)[:3] for row in rows] == [["roberta-large", score, "not run"], ["RoBERTa-large", "63", "75"]]
 
 
-def test_the_spared_corpora_would_rise_and_stay_under_the_papers_figures_as_the_chapter_says():
+def test_the_spared_corpora_rise_towards_the_papers_figures_as_the_chapter_says():
     same, other, papers = ([int(text) for text in texts(row)[1:]] for row in reconstruction.spared_table().rows)
     assert papers == [63, 84]
     assert all(low < middle < high for low, middle, high in zip(same, other, papers, strict=True))

@@ -31,6 +31,7 @@ from book._code.verdicts import Verdict, seed_spread, shortfall, signed
 # The corpora with running text whose neutral pairs the reconstructed protocol leaves in their own documents.
 SPARED_CORPORA = ("mtc", "abstrct")
 _UNDER_THE_CAP = "mtc"
+_SHADE = "#f0f0f0"
 _OTHER_AVERAGES = {"batch_macro_f1": "if macro-F1 per batch", "batch_weighted_f1": "or weighted F1 per batch"}
 
 
@@ -71,22 +72,29 @@ def _last_whole(steps: Sequence[Step]) -> Step:
     return required([step for step in steps if step.overall.is_whole], f"{ENCODER}, on every corpus")[-1]
 
 
+def _how_much_was_run(step: Step) -> str:
+    count = sum(cell.is_whole for cell in step.by_corpus.values())
+    return f"run on {count} of {len(step.by_corpus)} corpora" if count else NOT_RUN
+
+
 @unless_not_run
 def steps_plot(steps: Sequence[Step]) -> Plot:
     last, papers_figure = _last_whole(steps), aries_encoder_mean()
     rows = {step.name: step.overall.estimate() if step.overall.is_whole else None for step in steps}
+    missing = {step.name: _how_much_was_run(step) for step in steps}
     rows |= {name: last.overall.estimate(metric) for metric, name in _OTHER_AVERAGES.items()}
 
     figure = Figure(figsize=(6.8, 1 + 0.48 * len(rows)), layout="constrained")
     axes = figure.subplots()
-    for row, estimate in enumerate(rows.values()):
+    for row, (name, estimate) in enumerate(rows.items()):
         if estimate is None:
-            axes.text(100 * last.overall.mean(), row, NOT_RUN, color="#555", ha="center", va="center")
+            axes.text(100 * last.overall.mean(), row, missing[name], color="#555", ha="center", va="center")
             continue
         value = 100 * estimate.value
         axes.hlines(row, 100 * estimate.low, 100 * estimate.high, BLUE, linewidth=1.6)
         axes.scatter(value, row, 36, BLUE, zorder=3)
-        axes.text(value, row - 0.18, f"{value:.0f}", ha="center")
+        behind = "white" if row < len(steps) else _SHADE
+        axes.text(value, row - 0.18, f"{value:.0f}", ha="center", bbox={"color": behind, "pad": 0})
 
     last_row, gap_ends = list(rows).index(last.name), (100 * last.overall.mean(), 100 * papers_figure)
     left_over = f"{percent(papers_figure - last.overall.mean())} left over"
@@ -94,19 +102,22 @@ def steps_plot(steps: Sequence[Step]) -> Plot:
     axes.text(sum(gap_ends) / 2, last_row + 0.15, left_over, ha="center", va="top")
     axes.axvline(100 * papers_figure, color="#222", linestyle="--", linewidth=1.2)
     axes.text(100 * papers_figure, -0.7, f"ARIES: {percent(papers_figure)}", ha="center")
-    axes.axhspan(len(steps) - 0.5, len(rows) - 0.5, color="#f0f0f0", zorder=0)
+    axes.axhspan(len(steps) - 0.5, len(rows) - 0.5, color=_SHADE, zorder=0)
     axes.set_yticks(range(len(rows)), list(rows))
     axes.set(ylim=(len(rows) - 0.5, -0.6), xlabel="mean F1 over the corpora (%)")
     axes.margins(x=0.08)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.tick_params(left=False)
 
-    scores = "; ".join(f"{name} {percent(estimate.value) if estimate else NOT_RUN}" for name, estimate in rows.items())
-    alt = f"Dot plot of the steps towards ARIES's {percent(papers_figure)}: {scores}. That is {left_over}."
+    scores = "; ".join(
+        f"{name} {percent(estimate.value) if estimate else missing[name]}" for name, estimate in rows.items()
+    )
+    alt = f"Dot plot of the steps towards ARIES's {percent(papers_figure)}: {scores}. "
+    alt += f"After “{last.name}” there are {left_over}."
     caption = (
         "From our score to ARIES's, with 95% intervals. Each step keeps those above it. The two shaded rows are "
-        f"alternatives, which average the predictions of “{last.name}” in another way. ARIES's figure is quoted from "
-        "its Table 2, for RoBERTa-large."
+        f"alternatives, which average the predictions of “{last.name}” in another way. Nothing shows that the "
+        "paper's figure was averaged so. It is quoted from the paper's Table 2, for RoBERTa-large."
     )
     return Plot(figure, alt, caption)
 
@@ -116,10 +127,13 @@ def steps_table(steps: Sequence[Step]) -> Table:
         [step.name, *map(estimate_cell, (*step.by_corpus.values(), step.overall))] for step in steps
     ]
     papers_scores = [*(aries_encoder_mean([corpus]) for corpus in ARIES_CORPORA), aries_encoder_mean()]
-    rows.append(QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *map(percent, papers_scores)]))
+    stars = ["*" if corpus == "amp" else "" for corpus in (*ARIES_CORPORA, "mean")]
+    quoted = [percent(score) + star for score, star in zip(papers_scores, stars, strict=True)]
+    rows.append(QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *quoted]))
     caption = (
         "Test macro-F1 in percent, with 95% intervals. The first row is a mean over its seeds, and the other rows have "
-        "one. Where a step changes nothing for a corpus, the cell above is repeated."
+        "one. Where a step changes nothing for a corpus, the cell above is repeated. Our cdcp has two labels, and the "
+        "paper's has three. The text's differences are taken before rounding."
     )
     return Table(caption, ["", *ARIES_CORPORA, "mean"], rows, name="steps-to-aries")
 
@@ -141,7 +155,7 @@ def large_model_effect(steps: Sequence[Step]) -> object:
 def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
     """The means `before` and `after` a step, its `gain` and verdict, and which of its `corpora` gains `most`.
 
-    Only the benchmark has several seeds, so every step is held to their range.
+    `others` is the mean gain of the rest. Only the benchmark has several seeds, so every step is held to their range.
     """
     gap = after.overall.minus(before.overall)
     gains = {corpus: after.by_corpus[corpus].mean() - before.by_corpus[corpus].mean() for corpus in after.by_corpus}
@@ -153,6 +167,7 @@ def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
         corpora="all eight corpora" if len(gains) == len(ARIES_CORPORA) else ", ".join(gains),
         most=most,
         most_gain=percent(gains[most]),
+        others=signed(100 * (sum(gains.values()) - gains[most]) / max(len(gains) - 1, 1)),
     )
 
 
