@@ -22,7 +22,7 @@ from book._code.markup import (
     percent,
 )
 from book._code.not_run import NOT_RUN, required, unless_not_run
-from book._code.papers import ARIES_CORPORA, aries_encoder_mean
+from book._code.papers import ARIES_CORPORA, COLLAPSED_CORPUS, aries_encoder_mean
 from book._code.plots import Plot
 from book._code.relations import ENCODER, LARGE_ENCODER
 from book._code.results import relations_board
@@ -44,6 +44,10 @@ class Step(NamedTuple):
     @property
     def overall(self) -> Measurement:
         return joined(self.by_corpus.values())
+
+    @property
+    def corpora_run(self) -> list[str]:
+        return [corpus for corpus, cell in self.by_corpus.items() if cell.is_whole]
 
     def on(self, corpora: Sequence[str]) -> "Step":
         return Step(self.name, {corpus: self.by_corpus[corpus] for corpus in corpora})
@@ -73,7 +77,7 @@ def _last_whole(steps: Sequence[Step]) -> Step:
 
 
 def _how_much_was_run(step: Step) -> str:
-    count = sum(cell.is_whole for cell in step.by_corpus.values())
+    count = len(step.corpora_run)
     return f"run on {count} of {len(step.by_corpus)} corpora" if count else NOT_RUN
 
 
@@ -122,14 +126,16 @@ def steps_plot(steps: Sequence[Step]) -> Plot:
     return Plot(figure, alt, caption)
 
 
+def _papers_row(corpora: Sequence[str], *more_cells: str) -> QuotedRow:
+    scores = [percent(aries_encoder_mean([corpus])) + "*" * (corpus == COLLAPSED_CORPUS) for corpus in corpora]
+    return QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *scores, *more_cells])
+
+
 def steps_table(steps: Sequence[Step]) -> Table:
     rows: list[TableLine] = [
         [step.name, *map(estimate_cell, (*step.by_corpus.values(), step.overall))] for step in steps
     ]
-    papers_scores = [*(aries_encoder_mean([corpus]) for corpus in ARIES_CORPORA), aries_encoder_mean()]
-    stars = ["*" if corpus == "amp" else "" for corpus in (*ARIES_CORPORA, "mean")]
-    quoted = [percent(score) + star for score, star in zip(papers_scores, stars, strict=True)]
-    rows.append(QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *quoted]))
+    rows.append(_papers_row(ARIES_CORPORA, percent(aries_encoder_mean())))
     caption = (
         "Test macro-F1 in percent, with 95% intervals. The first row is a mean over its seeds, and the other rows have "
         "one. Where a step changes nothing for a corpus, the cell above is repeated. Our cdcp has two labels, and the "
@@ -147,7 +153,7 @@ def step_effects(steps: Sequence[Step]) -> list[object]:
 def large_model_effect(steps: Sequence[Step]) -> object:
     """The values of `_effect` for the last step, over the corpora that it was run on."""
     benchmark, *_, small, large = steps
-    corpora = required([corpus for corpus, cell in large.by_corpus.items() if cell.is_whole], large.name)
+    corpora = required(large.corpora_run, large.name)
     return _effect(small.on(corpora), large.on(corpora), benchmark.on(corpora))
 
 
@@ -223,8 +229,7 @@ def spared_table() -> Table:
     rows: list[TableLine] = [
         [name, *map(estimate_cell, _measured(label, SPARED_CORPORA).values())] for name, label in sources.items()
     ]
-    papers_scores = [percent(aries_encoder_mean([corpus])) for corpus in SPARED_CORPORA]
-    rows.append(QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *papers_scores]))
+    rows.append(_papers_row(SPARED_CORPORA))
     caption = f"Test macro-F1 in percent of {ENCODER.name} under the split by pair, with 95% intervals."
     return Table(caption, ["neutral pairs", *SPARED_CORPORA], rows, name="spared-corpora")
 
