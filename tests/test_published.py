@@ -143,7 +143,7 @@ def test_large_models_are_judged_on_the_corpora_that_they_have():
     assert texts(collapse[1:]) == [f"+{100 * (within - across):.1f}", "holds"]
     behind = mean(score(TFIDF, corpus, corpus) - score(MAJORITY, corpus, corpus) for corpus in decoders_corpora)
     assert texts(decoder[1:]) == [f"−{100 * behind:.1f}", "fails"]
-    assert decoder[0].note == "gpt minus roberta-large, on abstrct, us2016"
+    assert decoder[0].note == "gpt minus roberta-large, on abstrct and us2016"
     assert repr(large_models_table(board_of([], corpora), BOARD)) == "not run"
 
 

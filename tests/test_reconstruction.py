@@ -70,6 +70,19 @@ def test_the_large_model_is_set_against_the_small_one_on_the_corpora_that_it_has
     assert (effect.corpora, effect.before, effect.after, effect.noise) == ("mtc", score, score, "within noise")
 
 
+def test_the_large_model_is_set_against_the_papers_figures_for_the_same_corpora(monkeypatch):
+    def large(corpus, best_epoch):
+        run = next(run for run in STEPS if (run.parameters.variant, run.parameters.train) == ("pair-split", corpus))
+        run = run.model_copy(update={"curve": run.curve[:3], "chosen": {"epoch": best_epoch}})
+        return changed(run, profile="reconstructed", model="FacebookAI/roberta-large", variant="")
+
+    steps = show(monkeypatch, [*BOARD.records, *STEPS, large("mtc", 3.0), large("aaec", 2.0), large("qt30", 3.0)])
+    so_far = reconstruction.large_model_so_far(steps)
+    assert (so_far.papers, so_far.best_at_the_end) == (f"{mean([63, 75, 83]):.0f}", "2 of 3")
+    assert reconstruction.large_model_effect(steps).corpora == "mtc, aaec and qt30"
+    assert isinstance(reconstruction.large_model_so_far(show(monkeypatch, STEPS)), NotRunNotice)
+
+
 def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(monkeypatch):
     without_one = [
         run for run in STEPS if (run.parameters.variant, run.parameters.train) != ("other-documents", "qt30")

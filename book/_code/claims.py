@@ -15,6 +15,7 @@ from book._code.markup import (
     TableEntry,
     TableRow,
     estimate_cell,
+    in_words,
     percent,
 )
 from book._code.not_run import required, unless_not_run
@@ -41,7 +42,8 @@ def claims_table(board: Board) -> Table:
     aligners = _run_pairs(board, [(("seqaln", ENCODER_DECODER), (task, ENCODER_DECODER)) for task in _SET_UPS])
     learners = _run_pairs(board, _AGAINST_SEQCLS)
     whole = [system for system in models(board) if board.measure(system, with_positions(board.corpora)).is_whole]
-    tasks, names = _listed(first.task for first, _ in decoders), _listed(first.name for first, _ in set_ups)
+    tasks = in_words([first.task for first, _ in decoders], "any")
+    names = in_words([first.name for first, _ in set_ups], "any")
     rows: list[TableRow] = [
         [
             TableCell("1. Scores collapse across corpora", f"within minus across, over {len(whole)} systems"),
@@ -86,7 +88,7 @@ def large_models_table(large: Board, small: Board) -> Table:
         if not within.is_whole:
             continue
         spread = seed_spread([small.measure(SMALL_ENCODER, trained)])
-        where = "without amp" if trained == corpora else f"on {', '.join(trained)}"
+        where = "without amp" if trained == corpora else f"on {in_words(trained)}"
         claim = TableCell("1. Scores collapse across corpora", f"within minus across, for {system.name}, {where}")
         rows.append([claim, *_difference_cells(within, across, spread)])
         if large.architectures[system] == DECODER:
@@ -101,10 +103,6 @@ def large_models_table(large: Board, small: Board) -> Table:
 @unless_not_run
 def _difference_cells(first: Measurement, second: Measurement, spread: float | None) -> list[TableCell]:
     return Verdict(first.minus(second), spread).claim_cells()
-
-
-def _listed(names: Iterable[str]) -> str:
-    return " and ".join(names) or "any"
 
 
 def _run_pairs(board: Board, pairs: Iterable[tuple[_GridCell, _GridCell]]) -> list[tuple[SystemKey, SystemKey]]:

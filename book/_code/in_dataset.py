@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from book._code.board import Board, SystemKey
-from book._code.markup import InlineValues, Table, TableEntry, estimate_cell
+from book._code.markup import InlineValues, Table, TableEntry, estimate_cell, in_words
 from book._code.not_run import unless_not_run
 from book._code.papers import IN_DATASET
 from book._code.relations import systems_table
@@ -25,10 +25,6 @@ def corpora_led(board: Board, first: SystemKey, second: SystemKey) -> InlineValu
     """The names of the corpora on which the `first` has the higher score, and of those on which the `second` has."""
     gaps = {name: board.measure(first, name).minus(board.measure(second, name)) for name in board.columns(second)}
     return InlineValues(
-        first=_in_words([name for name, gap in gaps.items() if gap.value > 0]),
-        second=_in_words([name for name, gap in gaps.items() if gap.value < 0]),
+        first=in_words([name for name, gap in gaps.items() if gap.value > 0]),
+        second=in_words([name for name, gap in gaps.items() if gap.value < 0]),
     )
-
-
-def _in_words(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "none"

@@ -66,6 +66,11 @@ def with_commas(*parts: str) -> str:
     return ", ".join(filter(None, parts))
 
 
+def in_words(names: Sequence[str], if_empty: str = "none") -> str:
+    """A list for a sentence, such as "mtc, cdcp and amp"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or if_empty
+
+
 TableEntry = TableCell | str | NotRunNotice
 TableRow = Sequence[TableEntry]
 

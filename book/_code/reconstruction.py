@@ -19,6 +19,7 @@ from book._code.markup import (
     TableLine,
     TextBlock,
     estimate_cell,
+    in_words,
     percent,
 )
 from book._code.not_run import NOT_RUN, required, unless_not_run
@@ -158,6 +159,17 @@ def large_model_effect(steps: Sequence[Step]) -> object:
 
 
 @unless_not_run
+def large_model_so_far(steps: Sequence[Step]) -> InlineValues:
+    """Over the corpora that the last step was run on: the `papers` mean, and how many runs were `best_at_the_end`."""
+    corpora = required(steps[-1].corpora_run, steps[-1].name)
+    runs = steps[-1].on(corpora).overall.records
+    best_at_the_end = sum(run.chosen["epoch"] == len(run.curve) for run in runs)
+    return InlineValues(
+        papers=percent(aries_encoder_mean(corpora)), best_at_the_end=f"{best_at_the_end} of {len(runs)}"
+    )
+
+
+@unless_not_run
 def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
     """The means `before` and `after` a step, its `gain` and verdict, and which of its `corpora` gains `most`.
 
@@ -170,7 +182,7 @@ def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
         before=percent(before.overall.mean()),
         after=percent(after.overall.mean()),
         gain=percent(gap.value, 1),
-        corpora="all eight corpora" if len(gains) == len(ARIES_CORPORA) else ", ".join(gains),
+        corpora="all eight corpora" if len(gains) == len(ARIES_CORPORA) else in_words(list(gains)),
         most=most,
         most_gain=percent(gains[most]),
         others=signed(100 * (sum(gains.values()) - gains[most]) / max(len(gains) - 1, 1)),
