@@ -3,7 +3,7 @@
 from statistics import mean, mode
 
 import pytest
-from book_helpers import BOARD, PUBLISHED, changed, texts
+from book_helpers import BOARD, PUBLISHED, changed, texts, with_curve
 from helpers import real_documents
 from sklearn.metrics import f1_score
 
@@ -73,14 +73,13 @@ def test_the_large_model_is_set_against_the_small_one_on_the_corpora_that_it_has
 def test_the_large_model_is_set_against_the_papers_figures_for_the_same_corpora(monkeypatch):
     def large(corpus, best_epoch):
         run = next(run for run in STEPS if (run.parameters.variant, run.parameters.train) == ("pair-split", corpus))
-        run = run.model_copy(update={"curve": run.curve[:3], "chosen": {"epoch": best_epoch}})
+        run = with_curve(run, [float(epoch == best_epoch) for epoch in (1, 2, 3)])
         return changed(run, profile="reconstructed", model="FacebookAI/roberta-large", variant="")
 
-    steps = show(monkeypatch, [*BOARD.records, *STEPS, large("mtc", 3.0), large("aaec", 2.0), large("qt30", 3.0)])
-    so_far = reconstruction.large_model_so_far(steps)
-    assert (so_far.papers, so_far.best_at_the_end) == (f"{mean([63, 75, 83]):.0f}", "2 of 3")
-    assert reconstruction.large_model_effect(steps).corpora == "mtc, aaec and qt30"
-    assert isinstance(reconstruction.large_model_so_far(show(monkeypatch, STEPS)), NotRunNotice)
+    steps = show(monkeypatch, [*BOARD.records, *STEPS, large("mtc", 3), large("aaec", 2), large("qt30", 3)])
+    effect = reconstruction.large_model_effect(steps)
+    assert effect.corpora == "mtc, aaec and qt30"
+    assert (effect.papers, effect.best_at_the_end) == (f"{mean([63, 75, 83]):.0f}", "2 of 3")
 
 
 def test_what_is_left_over_is_counted_from_the_last_step_that_has_every_corpus(monkeypatch):
@@ -133,3 +132,16 @@ def test_conflict_is_the_weakest_label_over_the_six_corpora_that_have_it(monkeyp
     assert int(shown.conflict) < int(shown.inference) < int(shown.neutral)
     shown = reconstruction.scores_by_label(show(monkeypatch, [*BOARD.records, *by_pair]))
     assert (len(six), shown.conflict) == (6, percent(mean(result.scores["f1_conflict"] for result in six)))
+
+
+def test_the_large_model_gets_no_conflict_right_on_mtc_and_aaec_as_the_chapter_says():
+    steps = reconstruction.steps_to_the_paper()
+    table = reconstruction.labels_table(steps)
+    shown = {section.title: [texts(row) for row in section.rows] for section in table.sections}
+    for corpus in ("mtc", "aaec"):
+        column = texts(table.header).index(corpus)
+        small, large = ({label: int(rows[model][column]) for label, rows in shown.items()} for model in (0, 1))
+        assert large["conflict"] == 0 < small["conflict"]
+        assert large["inference"] > small["inference"]
+        assert large["neutral"] > small["neutral"]
+    assert steps[-1].by_corpus["aaec"].mean() < steps[-2].by_corpus["aaec"].mean()

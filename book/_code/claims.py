@@ -20,7 +20,15 @@ from book._code.markup import (
 )
 from book._code.not_run import required, unless_not_run
 from book._code.papers import aries_table
-from book._code.relations import ARCHITECTURES, LARGE_ENCODER, KindOfTest, from_one_corpus, measure_in, models
+from book._code.relations import (
+    ARCHITECTURES,
+    LARGE_ENCODER,
+    KindOfTest,
+    best_at_the_end,
+    from_one_corpus,
+    measure_in,
+    models,
+)
 from book._code.relations import ENCODER as SMALL_ENCODER
 from book._code.verdicts import Verdict, seed_spread, weigh
 
@@ -177,10 +185,10 @@ def epochs_table(board: Board) -> Table:
 
 @unless_not_run
 def _curve_cells(board: Board, system: SystemKey, epochs: int) -> list[TableEntry]:
-    curves = [[point["dev_macro_f1"] for point in run.curve] for run in _first_runs(board, system)]
-    means = [percent(mean(scores)) for scores in zip(*curves, strict=False)]
-    best_at_the_end = sum(curve.index(max(curve)) == len(curve) - 1 for curve in curves)
-    return [*means, *[NOT_APPLICABLE] * (epochs - len(means)), f"{best_at_the_end} of {len(curves)}"]
+    runs = _first_runs(board, system)
+    by_epoch = zip(*(run.curve for run in runs), strict=False)
+    means = [percent(mean(point["dev_macro_f1"] for point in points)) for points in by_epoch]
+    return [*means, *[NOT_APPLICABLE] * (epochs - len(means)), best_at_the_end(runs)]
 
 
 def best_systems_table(board: Board) -> Table:

@@ -14,6 +14,7 @@ from book._code.in_dataset import in_dataset_table
 from book._code.markup import (
     InlineValues,
     QuotedRow,
+    RowGroup,
     Table,
     TableCell,
     TableLine,
@@ -25,7 +26,7 @@ from book._code.markup import (
 from book._code.not_run import NOT_RUN, required, unless_not_run
 from book._code.papers import ARIES_CORPORA, COLLAPSED_CORPUS, aries_encoder_mean
 from book._code.plots import Plot
-from book._code.relations import ENCODER, LARGE_ENCODER
+from book._code.relations import ENCODER, LARGE_ENCODER, best_at_the_end
 from book._code.results import relations_board
 from book._code.verdicts import Verdict, seed_spread, shortfall, signed
 
@@ -49,6 +50,10 @@ class Step(NamedTuple):
     @property
     def corpora_run(self) -> list[str]:
         return [corpus for corpus, cell in self.by_corpus.items() if cell.is_whole]
+
+    @property
+    def corpora_with_conflict(self) -> list[str]:
+        return [corpus for corpus in self.corpora_run if "conflict" in self.by_corpus[corpus].evaluations[0].labels]
 
     def on(self, corpora: Sequence[str]) -> "Step":
         return Step(self.name, {corpus: self.by_corpus[corpus] for corpus in corpora})
@@ -152,25 +157,18 @@ def step_effects(steps: Sequence[Step]) -> list[object]:
 
 @unless_not_run
 def large_model_effect(steps: Sequence[Step]) -> object:
-    """The values of `_effect` for the last step, over the corpora that it was run on."""
-    benchmark, *_, small, large = steps
-    corpora = required(large.corpora_run, large.name)
-    return _effect(small.on(corpora), large.on(corpora), benchmark.on(corpora))
+    """The values of `_effect` for the last step, over the corpora that it was run on.
 
-
-@unless_not_run
-def large_model_so_far(steps: Sequence[Step]) -> InlineValues:
-    """Over the corpora that the last step was run on: the `papers` mean, and how many runs were `best_at_the_end`."""
+    `papers` is ARIES's mean over those, and `best_at_the_end` counts the runs whose last epoch was their best.
+    """
     corpora = required(steps[-1].corpora_run, steps[-1].name)
-    runs = steps[-1].on(corpora).overall.records
-    best_at_the_end = sum(run.chosen["epoch"] == len(run.curve) for run in runs)
-    return InlineValues(
-        papers=percent(aries_encoder_mean(corpora)), best_at_the_end=f"{best_at_the_end} of {len(runs)}"
-    )
+    benchmark, *_, small, large = (step.on(corpora) for step in steps)
+    papers = percent(aries_encoder_mean(corpora))
+    return _effect(small, large, benchmark, papers=papers, best_at_the_end=best_at_the_end(large.overall.records))
 
 
 @unless_not_run
-def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
+def _effect(before: Step, after: Step, benchmark: Step, **more_values: object) -> InlineValues:
     """The means `before` and `after` a step, its `gain` and verdict, and which of its `corpora` gains `most`.
 
     `others` is the mean gain of the rest. Only the benchmark has several seeds, so every step is held to their range.
@@ -186,6 +184,7 @@ def _effect(before: Step, after: Step, benchmark: Step) -> InlineValues:
         most=most,
         most_gain=percent(gains[most]),
         others=signed(100 * (sum(gains.values()) - gains[most]) / max(len(gains) - 1, 1)),
+        **more_values,
     )
 
 
@@ -229,10 +228,27 @@ def left_over(steps: Sequence[Step]) -> InlineValues:
 @unless_not_run
 def scores_by_label(steps: Sequence[Step]) -> InlineValues:
     """After the last step that was run on every corpus, the mean F1 of each label where a corpus has all three."""
-    cells = _last_whole(steps).by_corpus.values()
-    with_conflict = joined(cell for cell in cells if "conflict" in cell.evaluations[0].labels)
+    last = _last_whole(steps)
+    with_conflict = last.on(last.corpora_with_conflict).overall
     labels = with_conflict.evaluations[0].labels
     return InlineValues(**{label: percent(with_conflict.mean(f"f1_{label}")) for label in labels})
+
+
+@unless_not_run
+def labels_table(steps: Sequence[Step]) -> Table:
+    """Where the large model gains on the small one, and where it loses."""
+    corpora = required(steps[-1].corpora_with_conflict, steps[-1].name)
+    rows: list[TableLine] = []
+    for label in steps[-1].by_corpus[corpora[0]].evaluations[0].labels:
+        rows.append(RowGroup(label))
+        for step in (step.on(corpora) for step in steps[-2:]):
+            cells = [estimate_cell(cell, f"f1_{label}") for cell in (*step.by_corpus.values(), step.overall)]
+            rows.append([step.overall.system.name, *cells])
+    caption = (
+        "Test F1 of each label in percent under the reconstructed protocol, with 95% intervals and one seed, "
+        "on the corpora that have all three labels."
+    )
+    return Table(caption, ["", *corpora, "mean"], rows, name="labels-by-model-size", metric="F1 in percent")
 
 
 def spared_table() -> Table:

@@ -6,6 +6,7 @@ from statistics import mean
 from typing import Literal
 
 from aries_lib import pretrained
+from aries_lib.relations.runs import Record
 from aries_lib.relations.settings import BASELINE, BASELINES, EXTERNAL
 from book._code.board import Board, Measurement, SystemKey, joined, with_positions
 from book._code.markup import (
@@ -57,6 +58,12 @@ def models(board: Board) -> list[SystemKey]:
         return task_places.get(system.task, len(task_places)), architecture_places.get(board.architectures[system], 0)
 
     return sorted((system for system in board.systems() if system.task != BASELINE), key=place)
+
+
+def best_at_the_end(runs: Sequence[Record]) -> str:
+    """How many of the runs had their best epoch last, and so may have stopped too soon, such as "2 of 3"."""
+    curves = [[point["dev_macro_f1"] for point in run.curve] for run in runs]
+    return f"{sum(curve.index(max(curve)) == len(curve) - 1 for curve in curves)} of {len(curves)}"
 
 
 def from_one_corpus(board: Board, system: SystemKey, train: str, corpora: Sequence[str] | None = None) -> Measurement:
