@@ -134,14 +134,22 @@ def test_conflict_is_the_weakest_label_over_the_six_corpora_that_have_it(monkeyp
     assert (len(six), shown.conflict) == (6, percent(mean(result.scores["f1_conflict"] for result in six)))
 
 
-def test_the_large_model_gets_no_conflict_right_on_mtc_and_aaec_as_the_chapter_says():
-    steps = reconstruction.steps_to_the_paper()
+def test_the_large_model_leads_on_two_labels_and_is_uneven_on_conflict_as_the_chapter_says():
+    *_, small, large = steps = reconstruction.steps_to_the_paper()
     table = reconstruction.labels_table(steps)
-    shown = {section.title: [texts(row) for row in section.rows] for section in table.sections}
-    for corpus in ("mtc", "aaec"):
-        column = texts(table.header).index(corpus)
-        small, large = ({label: int(rows[model][column]) for label, rows in shown.items()} for model in (0, 1))
-        assert large["conflict"] == 0 < small["conflict"]
-        assert large["inference"] > small["inference"]
-        assert large["neutral"] > small["neutral"]
-    assert steps[-1].by_corpus["aaec"].mean() < steps[-2].by_corpus["aaec"].mean()
+    corpora = texts(table.header)[1:]
+    shown = {
+        section.title: [dict(zip(corpora, map(int, texts(row)[1:]), strict=True)) for row in section.rows]
+        for section in table.sections
+    }
+    for before, after in (shown["inference"], shown["neutral"]):
+        assert all(after[corpus] > before[corpus] for corpus in corpora)
+    before, after = shown["conflict"]
+    assert after["acsp"] > before["acsp"] + 20
+    assert [corpus for corpus in corpora if after[corpus] == 0] == ["mtc", "aaec"]
+    assert large.by_corpus["aaec"].mean() < small.by_corpus["aaec"].mean()
+
+
+def test_weighted_f1_reaches_the_papers_figure_and_macro_f1_does_not_as_the_chapter_says():
+    left = reconstruction.left_over(reconstruction.steps_to_the_paper())
+    assert max(int(left.score), int(left.if_macro)) < 77 <= int(left.if_weighted)
