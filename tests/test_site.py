@@ -193,7 +193,7 @@ def test_the_explorer_agrees_with_the_chapters_tables(site, page, table, subset)
         address = name + ("" if system.task in ("baseline", "seqcls") else f":{system.task}")
         page.goto(f"{(site / 'book' / 'explorer.html').as_uri()}?system={address}&set={subset}")
         shown = page.locator(".map button").all_inner_texts()
-        cells = [cell for cell in cells[: 8 if subset == "test" else 7] if cell != "n/a"]
+        cells = [cell for cell in cells[: 8 if subset == "test" else 7] if cell not in ("n/a", "not run")]
         assert (shown[:: len(cells) + 1] if subset == "test" else shown) == cells
 
 
