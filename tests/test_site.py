@@ -192,9 +192,12 @@ def test_the_explorer_agrees_with_the_chapters_tables(site, page, table, subset)
     for system, (name, *cells) in zip(systems, in_chapter, strict=True):
         address = name + ("" if system.task in ("baseline", "seqcls") else f":{system.task}")
         page.goto(f"{(site / 'book' / 'explorer.html').as_uri()}?system={address}&set={subset}")
-        shown = page.locator(".map button").all_inner_texts()
-        cells = [cell for cell in cells[: 8 if subset == "test" else 7] if cell not in ("n/a", "not run")]
-        assert (shown[:: len(cells) + 1] if subset == "test" else shown) == cells
+        shown = page.locator(".map td").all_inner_texts()
+        if subset == "test":
+            cells = [cell for cell in cells[:8] if cell != "n/a"]
+            assert shown[:: len(cells) + 1] == cells
+        else:
+            assert shown == [cell for cell in cells[:7] if cell != "not run"]
 
 
 def test_each_command_of_the_explorer_runs_its_own_system(site, page):
