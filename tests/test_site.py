@@ -197,7 +197,7 @@ def test_the_explorer_agrees_with_the_chapters_tables(site, page, table, subset)
             cells = [cell for cell in cells[:8] if cell != "n/a"]
             assert shown[:: len(cells) + 1] == cells
         else:
-            assert shown == [cell for cell in cells[:7] if cell != "not run"]
+            assert shown == cells[:7]
 
 
 def test_each_command_of_the_explorer_runs_its_own_system(site, page):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from aries_lib.audit.settings import STRUCTURE
-from aries_lib.comparing.systems import Place, System, gather_systems, pair_records
+from aries_lib.comparing.systems import RANKED_CORPORA, Place, System, gather_systems, pair_records
 from aries_lib.experiment import RunParameters
 from aries_lib.metrics import Evaluation, LinkEvaluation, SpanEvaluation
 from aries_lib.metrics.spans import OUTCOMES
@@ -63,8 +63,7 @@ def _pair_system(system: System) -> JsonObject:
 def _pair_grids(system: System) -> Iterator[JsonObject]:
     """A system that was tested across corpora has a row for each training corpus, and any other has one row."""
     crosses = any(place.train for place in system.seeds_by_place)
-    for subset in ("test", "matched"):
-        corpora = [corpus for corpus in system.corpora if subset == "test" or system.results(Place(corpus, subset))]
+    for subset, corpora in (("test", system.corpora), ("matched", _matched_corpora(system))):
         rows = {system.trained_on.partition(",")[0]: [Place(corpus, subset) for corpus in corpora]}
         if crosses and subset == "test":
             rows = {train: [Place(test, subset, train * (train != test)) for test in corpora] for train in corpora}
@@ -73,6 +72,12 @@ def _pair_grids(system: System) -> Iterator[JsonObject]:
         ]
         if corpora:
             yield _grid(subset, "trained on", list(rows), corpora, cells)
+
+
+def _matched_corpora(system: System) -> list[str]:
+    """A system with any matched set also lists those that it has yet to be run on."""
+    scored = [corpus for corpus in system.corpora if system.results(Place(corpus, "matched"))]
+    return [corpus for corpus in system.corpora if corpus in (*scored, *RANKED_CORPORA)] if scored else []
 
 
 def _measured(system: System, place: Place) -> Measurement:
