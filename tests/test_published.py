@@ -30,6 +30,7 @@ from aries_lib.studies import studies_by_task, study_of
 from aries_lib.study.profiles import expand, load_profile
 from aries_lib.transfer import TransferSettings
 from book._code import index, parser, results
+from book._code.board import SystemKey
 from book._code.claims import claims_table, epochs_table, large_models_table
 from book._code.markup import percent
 from book._code.papers import ARIES_CORPORA
@@ -122,6 +123,14 @@ def test_each_claim_follows_the_records():
     assert verdicts(lambda _, architecture: architecture == "encoder")[1:] == ["fails", *[UNDECIDED] * 4]
     assert verdicts(lambda *system: system == ("tokcls", "decoder"))[1:3] == ["holds", "fails"]
     assert {row[-1].text for row in claims_table(board_of([], ARIES_CORPORA)).rows} == {"not run"}
+
+
+def test_across_corpora_token_classification_leads_and_the_decoder_gains_little_as_the_chapter_says():
+    def gain(model):
+        compared = compare(BOARD, SystemKey("tokcls", model), SystemKey("seqcls", model), "cross-dataset")
+        return int(compared.first) - int(compared.second)
+
+    assert 0 < gain("distilbert/distilgpt2") < 4 < min(gain(ENCODER.model), gain("google-t5/t5-small"))
 
 
 def test_large_models_are_judged_on_the_corpora_that_they_have():
