@@ -1,0 +1,29 @@
+# The evidence for t5-base's learning rate in the reconstructed profile. These runs never see a test split.
+development_only: true
+corpora: [us2016]
+split: pair
+neutrals: reconstructed
+seeds: [1]
+train_pairs: 3000
+dev_pairs: 1000
+
+settings:
+  epochs: 3
+  max_tokens: 128
+  class_weight_power: 0.5
+  bfloat16: true
+  length_buckets: true
+  dropout: false
+  freeze_embeddings: true
+  adapter_rank: 16
+
+systems:
+  - &both
+    task: seqcls
+    architecture: encoder-decoder
+    model: google-t5/t5-base
+    millions: 198
+    variant: low-rate
+    settings: &both-settings {learning_rate: 3.0e-4, frozen_layers: 6, short_decoder: true}
+  - {<<: *both, variant: middle-rate, settings: {<<: *both-settings, learning_rate: 1.0e-3}}
+  - {<<: *both, variant: high-rate, settings: {<<: *both-settings, learning_rate: 3.0e-3}}
