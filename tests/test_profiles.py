@@ -27,8 +27,9 @@ def test_the_paper_profile_is_the_papers_grid_and_takes_no_shortcut(monkeypatch)
     assert {(run.split, run.train_pairs, run.cross_pairs) for run in runs} == {("pair", None, None)}
 
 
-def test_tuning_never_sees_a_test_split():
-    assert {run.parameters.tests for run in expand(load_profile("tuning"))} == {()}
+@pytest.mark.parametrize("profile", ["tuning", "reconstructed-tuning"])
+def test_tuning_never_sees_a_test_split(profile):
+    assert {run.parameters.tests for run in expand(load_profile(profile))} == {()}
 
 
 @pytest.mark.parametrize("profile", ["quick", "cpu", "paper", "tuning"])

@@ -39,7 +39,8 @@ from book._code.relations import ARCHITECTURES, DISTANCE, ENCODER, LARGE_ENCODER
 
 def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, tmp_path):
     monkeypatch.setattr("aries_lib.relations.study.is_missing", lambda name: False)
-    profiles = "cpu", "tuning", "paper", "steps", "reconstructed", "official", "official-tuning"
+    profiles = "cpu", "tuning", "paper", "steps", "reconstructed", "official"
+    profiles += "reconstructed-tuning", "official-tuning"
     planned = {run.parameters for name in profiles for run in expand(load_profile(name))}
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mtc-de").mkdir()

@@ -107,21 +107,17 @@ def scoring_table(found: ScoringRecord | None) -> Table:
     return Table(caption, header, rows, name="scoring")
 
 
-def tuning_boards(records: Sequence[Record], system: SystemKey) -> dict[str, Board]:
-    """The system's runs in the tuning profile, by variant. Each board has every corpus that any variant was run on."""
-    runs = [
-        record
-        for record in records
-        if record.parameters.profile == "tuning" and SystemKey.of(record.parameters) == system
-    ]
+def tuning_boards(records: Sequence[Record], system: SystemKey, profile: str = "tuning") -> dict[str, Board]:
+    """The system's runs in that profile, by variant. Each board has every corpus that any variant was run on."""
+    runs = [run for run in records if run.parameters.profile == profile and SystemKey.of(run.parameters) == system]
     corpora = sorted({record.parameters.train for record in runs})
     labels = {record.parameters.variant: record.parameters.label for record in runs}
     return {variant: Board(RelationStudy.name, labels[variant], runs, corpora) for variant in sorted(labels)}
 
 
 @unless_not_run
-def tuning_table(records: Sequence[Record], system: SystemKey) -> Table:
-    boards = required(tuning_boards(records, system), f"{system}, in the tuning profile")
+def tuning_table(records: Sequence[Record], system: SystemKey, profile: str = "tuning") -> Table:
+    boards = required(tuning_boards(records, system, profile), f"{system}, in the {profile} profile")
     corpora = next(iter(boards.values())).corpora
     rows: list[TableRow] = []
     for variant, board in boards.items():

@@ -8,7 +8,8 @@ dev_pairs: 1000
 cross_pairs: 500
 
 # The cpu profile's shortcuts, with the lower half of the layers frozen and adapters in the upper half.
-# Each rate is ten times one for whole layers, as the tuning profile's `adapters` has it.
+# t5-base's rate is the best in reconstructed-tuning. The others are ten times a usual one for whole layers, as the
+# tuning profile's `adapters` has it, and no other rate was tried for them.
 settings:
   epochs: 3
   min_steps: 600
@@ -41,11 +42,11 @@ systems:
     model: google-t5/t5-base
     millions: 198
     corpora: *first
-    settings: {learning_rate: 3.0e-3, frozen_layers: 6, short_decoder: true}
+    settings: {learning_rate: 1.0e-3, frozen_layers: 6, short_decoder: true}
 
   - {<<: *both, corpora: [aaec, cdcp, acsp, amp, qt30]}
   - &dialogue {<<: *decoder, model: microsoft/DialoGPT-medium, corpora: null}
-  - {<<: *both, task: seqaln, corpora: null, settings: &plain-t5 {learning_rate: 3.0e-3, frozen_layers: 6}}
+  - {<<: *both, task: seqaln, corpora: null, settings: &plain-t5 {learning_rate: 1.0e-3, frozen_layers: 6}}
   # tokcls finds the candidate in the premise's own document, so its neutral pairs cannot come from another.
   - {<<: *encoder, task: tokcls, sampling: &at-home {neutrals: same-document}}
   - {<<: *dialogue, task: tokcls, sampling: *at-home}
