@@ -134,6 +134,14 @@ def test_across_corpora_token_classification_leads_and_the_decoder_gains_little_
     assert 0 < gain("distilbert/distilgpt2") < 4 < min(gain(ENCODER.model), gain("google-t5/t5-small"))
 
 
+def test_t5_base_has_the_rate_that_is_best_on_development_pairs():
+    tried = [record for record in PUBLISHED if record.parameters.profile == "reconstructed-tuning"]
+    best = max(tried, key=lambda record: max(point["dev_macro_f1"] for point in record.curve)).parameters
+    planned = [run.parameters for run in expand(load_profile("reconstructed"))]
+    assert (len(tried), best.variant) == (3, "middle-rate")
+    assert {run.settings.learning_rate for run in planned if run.model == best.model} == {best.settings.learning_rate}
+
+
 def test_large_models_are_judged_on_the_corpora_that_they_have():
     """Played by two baselines, so that the decoder is far behind."""
 
