@@ -1,4 +1,5 @@
-# The evidence for t5-base's learning rate in the reconstructed profile. These runs never see a test split.
+# The evidence for the learning rates of t5-base and gpt2-medium in the reconstructed profile.
+# These runs never see a test split.
 development_only: true
 corpora: [us2016]
 split: pair
@@ -27,3 +28,12 @@ systems:
     settings: &both-settings {learning_rate: 3.0e-4, frozen_layers: 6, short_decoder: true}
   - {<<: *both, variant: middle-rate, settings: {<<: *both-settings, learning_rate: 1.0e-3}}
   - {<<: *both, variant: high-rate, settings: {<<: *both-settings, learning_rate: 3.0e-3}}
+  - &decoder
+    task: seqcls
+    architecture: decoder
+    model: openai-community/gpt2-medium
+    millions: 302
+    variant: low-rate
+    settings: {learning_rate: 3.0e-4, frozen_layers: 12}
+  - {<<: *decoder, variant: middle-rate, settings: {learning_rate: 1.0e-3, frozen_layers: 12}}
+  - {<<: *decoder, variant: high-rate, settings: {learning_rate: 3.0e-3, frozen_layers: 12}}
