@@ -134,12 +134,19 @@ def test_across_corpora_token_classification_leads_and_the_decoder_gains_little_
     assert 0 < gain("distilbert/distilgpt2") < 4 < min(gain(ENCODER.model), gain("google-t5/t5-small"))
 
 
-def test_t5_base_has_the_rate_that_is_best_on_development_pairs():
-    tried = [record for record in PUBLISHED if record.parameters.profile == "reconstructed-tuning"]
+@pytest.mark.parametrize(
+    ("model", "variant"), [("google-t5/t5-base", "middle-rate"), ("openai-community/gpt2-medium", "line-breaks")]
+)
+def test_a_large_model_has_the_settings_that_are_best_on_development_pairs(model, variant):
+    def chosen(run):
+        return run.settings.learning_rate, run.settings.line_breaks
+
+    tuning = [record for record in PUBLISHED if record.parameters.profile == "reconstructed-tuning"]
+    tried = [record for record in tuning if record.parameters.model == model]
     best = max(tried, key=lambda record: max(point["dev_macro_f1"] for point in record.curve)).parameters
     planned = [run.parameters for run in expand(load_profile("reconstructed"))]
-    assert (len(tried), best.variant) == (3, "middle-rate")
-    assert {run.settings.learning_rate for run in planned if run.model == best.model} == {best.settings.learning_rate}
+    assert (len(tried), best.variant) == (3, variant)
+    assert {chosen(run) for run in planned if run.model == model} == {chosen(best)}
 
 
 def test_large_models_are_judged_on_the_corpora_that_they_have():
@@ -162,6 +169,8 @@ def test_large_models_are_judged_on_the_corpora_that_they_have():
     behind = mean(score(TFIDF, corpus, corpus) - score(MAJORITY, corpus, corpus) for corpus in decoders_corpora)
     assert texts(decoder[1:]) == [f"−{100 * behind:.1f}", "fails"]
     assert decoder[0].note == "gpt minus roberta-large, on abstrct and us2016"
+    _, without_decoder = large_models_table(board_of(records[: len(corpora)], corpora), BOARD).rows
+    assert (without_decoder[0].text, repr(without_decoder[1])) == (decoder[0].text, "not run")
     assert repr(large_models_table(board_of([], corpora), BOARD)) == "not run"
 
 

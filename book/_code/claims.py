@@ -18,7 +18,7 @@ from book._code.markup import (
     in_words,
     percent,
 )
-from book._code.not_run import required, unless_not_run
+from book._code.not_run import NotRunNotice, required, unless_not_run
 from book._code.papers import aries_table
 from book._code.relations import (
     ARCHITECTURES,
@@ -88,7 +88,9 @@ def claim_verdicts(board: Board) -> InlineValues:
 def large_models_table(large: Board, small: Board) -> Table:
     """The two claims that seqcls alone can test. The large models have one seed, so `small` lends its seed range."""
     corpora = with_positions(large.corpora)
-    rows: list[list[TableCell]] = []
+    second_claim = "2. The decoder beats the encoder"
+    collapses: list[TableRow] = []
+    leads: list[TableRow] = []
     for system in large.systems("seqcls"):
         trained = [corpus for corpus in corpora if large.runs(system, corpus)]
         within = large.measure(system, trained)
@@ -98,12 +100,12 @@ def large_models_table(large: Board, small: Board) -> Table:
         spread = seed_spread([small.measure(SMALL_ENCODER, trained)])
         where = "without amp" if trained == corpora else f"on {in_words(trained)}"
         claim = TableCell("1. Scores collapse across corpora", f"within minus across, for {system.name}, {where}")
-        rows.append([claim, *_difference_cells(within, across, spread)])
+        collapses.append([claim, *_difference_cells(within, across, spread)])
         if large.architectures[system] == DECODER:
-            claim = TableCell("2. The decoder beats the encoder", f"{system.name} minus {LARGE_ENCODER.name}, {where}")
-            rows.append([claim, *_difference_cells(within, large.measure(LARGE_ENCODER, trained), spread)])
-    required(rows, f"the {large.label} profile's models")
-    rows.sort(key=lambda row: row[0].text)
+            claim = TableCell(second_claim, f"{system.name} minus {LARGE_ENCODER.name}, {where}")
+            leads.append([claim, *_difference_cells(within, large.measure(LARGE_ENCODER, trained), spread)])
+    required(collapses, f"the {large.label} profile's models")
+    rows = collapses + (leads or [[TableCell(second_claim), NotRunNotice("a large decoder")]])
     caption = "Differences in points of macro-F1, with 95% intervals. A positive one agrees with the paper."
     return Table(caption, ["ARIES's claim", "difference here", "verdict"], rows, prose=True, name="large-claims")
 

@@ -8,8 +8,8 @@ dev_pairs: 1000
 cross_pairs: 500
 
 # The cpu profile's shortcuts, with the lower half of the layers frozen and adapters in the upper half.
-# t5-base's rate is the best in reconstructed-tuning. The others are ten times a usual one for whole layers, as the
-# tuning profile's `adapters` has it, and no other rate was tried for them.
+# t5-base and gpt2-medium have their best settings in reconstructed-tuning. roberta-large's rate is ten times a usual
+# one for whole layers, as the tuning profile's `adapters` has it, and no other was tried.
 settings:
   epochs: 3
   min_steps: 600
@@ -35,7 +35,7 @@ systems:
     model: openai-community/gpt2-medium
     millions: 302
     corpora: &first [mtc, abstrct, us2016]
-    settings: {learning_rate: 1.0e-3, frozen_layers: 12}
+    settings: {learning_rate: 3.0e-4, frozen_layers: 12, line_breaks: true}
   - &both
     task: seqcls
     architecture: encoder-decoder
@@ -45,7 +45,12 @@ systems:
     settings: {learning_rate: 1.0e-3, frozen_layers: 6, short_decoder: true}
 
   - {<<: *both, corpora: [aaec, cdcp, acsp, amp, qt30]}
-  - &dialogue {<<: *decoder, model: microsoft/DialoGPT-medium, corpora: null}
+  # It has gpt2-medium's rate, and the end token between the texts as in the paper profile. Neither was tried on it.
+  - &dialogue
+    <<: *decoder
+    model: microsoft/DialoGPT-medium
+    corpora: null
+    settings: {learning_rate: 3.0e-4, frozen_layers: 12}
   - {<<: *both, task: seqaln, corpora: null, settings: &plain-t5 {learning_rate: 1.0e-3, frozen_layers: 6}}
   # tokcls finds the candidate in the premise's own document, so its neutral pairs cannot come from another.
   - {<<: *encoder, task: tokcls, sampling: &at-home {neutrals: same-document}}
