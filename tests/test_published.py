@@ -170,7 +170,7 @@ def test_large_models_are_judged_on_the_corpora_that_they_have():
     assert texts(decoder[1:]) == [f"−{100 * behind:.1f}", "fails"]
     assert decoder[0].note == "gpt minus roberta-large, on abstrct and us2016"
     _, without_decoder = large_models_table(board_of(records[: len(corpora)], corpora), BOARD).rows
-    assert (without_decoder[0].text, repr(without_decoder[1])) == (decoder[0].text, "not run")
+    assert texts(without_decoder) == [decoder[0].text, "not run", "not run"]
     assert repr(large_models_table(board_of([], corpora), BOARD)) == "not run"
 
 
