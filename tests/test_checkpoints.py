@@ -309,3 +309,7 @@ def test_a_model_that_cannot_be_used_is_refused_in_words(tmp_path, tiny_models):
     hf.T5Config().save_pretrained(tmp_path / "bytes")
     with pytest.raises(AriesError, match="fast tokenizer"):
         load_checkpoint(str(tmp_path / "bytes"))
+
+
+def test_no_code_is_taken_from_the_hub_with_a_model(tmp_path):
+    assert not load_checkpoint(letter_model(tmp_path)).load_model(hf.AutoModel).use_kernels

@@ -98,6 +98,7 @@ class Checkpoint:
         """The model with its weights. `may_lack` names the modules that are unused, or that are about to be trained."""
         digest = self.digest
         options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}
+        options["use_kernels"] = False  # or on a GPU, transformers downloads compiled code from the hub and runs it
         model, report = _from_pretrained(model_class, self.name, self.revision, **options)
         if digest != self._current_digest():
             raise AriesError(f"The model in {self.name} changed while it was in use. Run this again.")
