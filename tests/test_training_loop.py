@@ -25,6 +25,7 @@ TOWN, SCHOOL = (
     replace(data, train=data.train[:4], dev=data.dev[:2])
     for data in (load_tagged(name, "full") for name in ("sample-town", "sample-school"))
 )
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 OUT_OF_MEMORY = {
     "cuda": lambda: torch.OutOfMemoryError("CUDA ran dry"),
     "mps": lambda: RuntimeError("MPS backend out of memory (MPS allocated: 9.01 GB)"),
@@ -50,15 +51,15 @@ def start(small_bert, monkeypatch):
     """Gives a new model of a task, and the function that trains it. An epoch has at least three steps."""
     monkeypatch.setattr("aries_lib.pretrained.backbone.has_bfloat16", lambda device: True)
 
-    def started(task, train=TRAIN, seed=1, **settings):
+    def started(task, train=TRAIN, seed=1, device="cpu", **settings):
         settings = {"epochs": 3, "learning_rate": 1e-2} | settings
         if task in ("seqcls", "tokcls"):
-            model = build_model(task, small_bert, DATA.classes, Settings(**{"batch_size": 4} | settings), device="cpu")
+            model = build_model(task, small_bert, DATA.classes, Settings(**{"batch_size": 4} | settings), device=device)
             return model, lambda state_file=None: fit(model, DATA, train, DEV, seed, state_file)
         corpora = [TOWN, SCHOOL] if task == "mtl" else [TOWN]
         settings = TaggerSettings(**{"hidden": 4, "batch_words": 60, "piece_words": 25} | settings)
         name = "chars" if task == "mtl" else small_bert
-        tagger = build_tagger(task, name, {data.name: data.tags for data in corpora}, settings, device="cpu")
+        tagger = build_tagger(task, name, {data.name: data.tags for data in corpora}, settings, device=device)
         return tagger, lambda state_file=None: fit_tagger(tagger, corpora, seed, state_file)
 
     return started
@@ -212,9 +213,10 @@ def with_rounding_by_piece(model):
         ("finetune", {"frozen_layers": 1, "bfloat16": True}),
     ],
 )
-def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(start, steps, state_file, task, settings):
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
+def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(start, steps, state_file, task, settings, device):
     def anew():
-        model, train = start(task, **settings)
+        model, train = start(task, device=device, **settings)
         with_rounding_by_piece(model)
         return model, train
 
