@@ -1,4 +1,4 @@
-# The evidence for the settings of t5-base and gpt2-medium in the reconstructed profile.
+# The evidence for the settings of the large models in the reconstructed profile.
 # These runs never see a test split.
 development_only: true
 corpora: [us2016]
@@ -37,3 +37,12 @@ systems:
     settings: {learning_rate: 3.0e-4, frozen_layers: 12}
   - {<<: *decoder, variant: middle-rate, settings: {learning_rate: 1.0e-3, frozen_layers: 12}}
   - {<<: *decoder, variant: line-breaks, settings: {learning_rate: 3.0e-4, frozen_layers: 12, line_breaks: true}}
+  - &encoder
+    task: seqcls
+    architecture: encoder
+    model: FacebookAI/roberta-large
+    millions: 302
+    variant: low-rate
+    settings: {learning_rate: 7.0e-5, frozen_layers: 12}
+  - {<<: *encoder, variant: middle-rate, settings: {learning_rate: 2.0e-4, frozen_layers: 12}}
+  - {<<: *encoder, variant: high-rate, settings: {learning_rate: 6.0e-4, frozen_layers: 12}}
