@@ -16,6 +16,10 @@ T5 = "t5"
 _CACHE_BYTES = 1.5e9
 
 
+def is_bert_like(backbone: Any) -> bool:
+    return backbone.config.model_type in _BERT_LIKE
+
+
 def is_known(backbone: Any) -> bool:
     return backbone.config.model_type in (*_BERT_LIKE, GPT2)
 

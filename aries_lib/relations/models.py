@@ -12,8 +12,9 @@ from aries_lib.errors import AriesError
 from aries_lib.pretrained import ENCODER, ENCODER_DECODER, speedups
 from aries_lib.pretrained.backbone import Backbone, base_checkpoint
 from aries_lib.pretrained.batches import padded
-from aries_lib.pretrained.freezing import is_known
+from aries_lib.pretrained.freezing import is_bert_like, is_known
 from aries_lib.pretrained.models import TrainableModel
+from aries_lib.pretrained.padding import PaddingSkipper
 from aries_lib.relations.data import RelationData
 from aries_lib.relations.inputs import PairInput, seqcls_examples
 from aries_lib.relations.settings import Settings
@@ -55,6 +56,10 @@ class RelationModel(TrainableModel):
             speedups.shorten_cross_attention(self.backbone)
         if settings.freeze_embeddings or settings.frozen_layers or settings.adapter_rank:
             self.base.freeze(settings.frozen_layers, with_dropout=settings.dropout, adapter_rank=settings.adapter_rank)
+        # Buckets leave little padding, frozen layers may read a part of a batch, and a GPU would wait for the places.
+        padding_costs = device.type == "cpu" and not (settings.length_buckets or settings.frozen_layers)
+        if padding_costs and is_bert_like(self.backbone):
+            PaddingSkipper(self.backbone)
         self.facts = {"architecture": self.checkpoint.architecture, **self.base.facts}
         self.add_heads(self.base.width)
 
