@@ -3,22 +3,19 @@
 import numpy as np
 import pytest
 import torch
+from model_helpers import DATA, FEW, NEEDS_CUDA, SHORTCUTS
 
 from aries_lib.components import TaggerSettings, load_tagged
 from aries_lib.components.neural import build_tagger, fit_tagger, load_tagger, tag_passages
 from aries_lib.pretrained.frozen_encoders import load_encoder
 from aries_lib.pretrained.memory import in_pieces
-from aries_lib.relations import Settings, load_pairs
+from aries_lib.relations import Settings
 from aries_lib.relations.neural import build_model, fit, load_weights, predict
 from aries_lib.structures import ParserCorpus, ParserSettings
 from aries_lib.structures.neural import build_parser, fit_parser, load_parser, parse_units
 
 GPU = "cuda"
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-
-DATA = load_pairs("sample-town")
-FEW = DATA.part("train").groupby("label").head(3)
-SHORTCUTS = {"bfloat16": True, "length_buckets": True, "dropout": False, "frozen_layers": 1, "short_decoder": True}
+pytestmark = NEEDS_CUDA
 
 
 @pytest.mark.parametrize("adapter_rank", [0, 4])
@@ -40,10 +37,10 @@ def test_a_relation_model_learns_with_the_shortcuts_and_opens_on_a_cpu(
     assert len(predict(on_cpu, DATA, FEW)) == len(FEW)
 
 
-@pytest.mark.parametrize("task", ["mtl", "finetune"])
+@pytest.mark.parametrize("task", ["stl", "mtl", "finetune"])
 def test_a_tagger_learns_and_gives_the_same_tags_on_a_cpu(tiny_models, tmp_path, task):
     corpora = [load_tagged(name, "full") for name in ("sample-town", "sample-school")][: 2 if task == "mtl" else 1]
-    name = "chars" if task == "mtl" else tiny_models["bert"]
+    name = tiny_models["bert"] if task == "finetune" else "chars"
     settings = TaggerSettings(epochs=5, learning_rate=1e-2, batch_words=200, hidden=16)
     tagger = build_tagger(task, name, {data.name: data.tags for data in corpora}, settings, device=GPU)
     curve = fit_tagger(tagger, corpora, 1)

@@ -7,6 +7,7 @@ import pytest
 import torch
 import transformers
 from helpers import AWKWARD_PAIRS, write
+from model_helpers import DATA, FEW, SHORTCUTS
 
 from aries_lib.errors import AriesError
 from aries_lib.metrics import score_relations
@@ -18,12 +19,9 @@ from aries_lib.relations import Settings, load_pairs, training
 from aries_lib.relations.neural import build_model, fit, load_weights, predict
 from aries_lib.relations.training import logits_of, training_plan
 
-DATA = load_pairs("sample-town")
-FEW = DATA.part("train").groupby("label").head(3)
 # distilbert stands for the models that the tuned path knows nothing of.
 FAMILIES = ["bert", "roberta", "distilbert", "gpt2", "t5"]
 SET_UPS = [*((task, family) for task in ("seqcls", "tokcls") for family in FAMILIES), ("seqaln", "t5")]
-SHORTCUTS = {"bfloat16": True, "length_buckets": True, "dropout": False, "frozen_layers": 1, "short_decoder": True}
 
 
 load_tokenizer_once = cache(checkpoints._load_tokenizer)  # a real tokenizer takes longer to load than a tiny model
@@ -95,6 +93,28 @@ def test_the_pooled_last_layer_gives_the_whole_models_logits_and_gradients(build
     torch.stack(theirs).sum().backward()
     for name, weight in model.backbone.named_parameters():
         torch.testing.assert_close(weight.grad, whole.get_parameter(name).grad, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("task", "family"), [("seqcls", "bert"), ("seqcls", "roberta"), ("tokcls", "roberta")])
+@pytest.mark.parametrize("adapter_rank", [0, 4])
+def test_skipping_the_padding_changes_no_loss_or_gradient(build, monkeypatch, task, family, adapter_rank):
+    def one_step():
+        model = build(task, family, adapter_rank=adapter_rank).eval()
+        examples = model.examples(DATA, DATA.part("train", 8), training=True)
+        tokens_read = []
+        model.backbone.encoder.layer[0].intermediate.register_forward_pre_hook(
+            lambda _, inputs: tokens_read.append(inputs[0].shape[:-1].numel())
+        )
+        loss = training_plan(model, examples, list(DATA.part("train", 8)["label"]), seed=1).loss(list(range(8)))
+        loss.backward()
+        gradients = {name: weight.grad for name, weight in model.trained_parameters().items()}
+        return tokens_read[0] - sum(map(len, examples)), (loss, gradients)
+
+    padding_read, ours = one_step()
+    monkeypatch.setattr("aries_lib.relations.models.PaddingSkipper", lambda _: None)
+    usual_padding_read, usual = one_step()
+    assert padding_read == 0 < usual_padding_read
+    torch.testing.assert_close(ours, usual, atol=1e-5, rtol=1e-4)
 
 
 @pytest.mark.parametrize("task", ["seqcls", "tokcls"])

@@ -199,10 +199,3 @@ def test_a_long_training_passage_is_cut_between_spans_and_loses_no_word():
     ends = cut_points(Passage("d", ("w",) * len(tags), tags), 30)
     assert (ends[0], ends[-1]) == (0, len(tags))
     assert all(0 < end - start <= 30 and tags[start] != "I-x" for start, end in pairwise(ends))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_tagger_trains_on_cuda():
-    tagger = build_tagger("stl", "chars", {TOWN.name: TOWN.tags}, TaggerSettings(**SMALL, epochs=3), device="cuda")
-    curve = fit_tagger(tagger, [TOWN], 1)
-    assert curve[-1]["train_loss"] < curve[0]["train_loss"]

@@ -8,6 +8,7 @@ import pytest
 import torch
 import transformers as hf
 from helpers import write
+from model_helpers import DATA, NEEDS_CUDA
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from aries_lib.components import TaggerSettings, load_tagged
@@ -15,17 +16,15 @@ from aries_lib.components.neural import build_tagger, fit_tagger, tag_passages
 from aries_lib.errors import AriesError
 from aries_lib.pretrained.freezing import FrozenLayers
 from aries_lib.pretrained.frozen_encoders import load_encoder
-from aries_lib.relations import Settings, load_pairs
+from aries_lib.relations import Settings
 from aries_lib.relations.neural import build_model, fit
 from aries_lib.relations.training import pair_logits
 
-DATA = load_pairs("sample-town")
 TRAIN, DEV = DATA.part("train", 12), DATA.part("dev", 6)
 TOWN, SCHOOL = (
     replace(data, train=data.train[:4], dev=data.dev[:2])
     for data in (load_tagged(name, "full") for name in ("sample-town", "sample-school"))
 )
-NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 OUT_OF_MEMORY = {
     "cuda": lambda: torch.OutOfMemoryError("CUDA ran dry"),
     "mps": lambda: RuntimeError("MPS backend out of memory (MPS allocated: 9.01 GB)"),
