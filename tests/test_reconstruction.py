@@ -8,11 +8,11 @@ from helpers import real_documents
 from sklearn.metrics import f1_score
 
 from aries_lib.relations.data import build_pairs
-from book._code import reconstruction, results
+from book._code import reconstruction, results, without_shortcuts
 from book._code.markup import percent
 from book._code.not_run import NotRunNotice
 from book._code.papers import ARIES_CORPORA
-from book._code.relations import ENCODER
+from book._code.relations import ENCODER, LARGE_ENCODER
 from book._code.verdicts import signed
 
 STEPS = [record for record in PUBLISHED if record.parameters.profile == "steps"]
@@ -153,3 +153,20 @@ def test_the_large_model_leads_on_two_labels_and_is_uneven_on_conflict_as_the_ch
 def test_weighted_f1_reaches_the_papers_figure_and_macro_f1_does_not_as_the_chapter_says():
     left = reconstruction.left_over(reconstruction.steps_to_the_paper())
     assert max(int(left.score), int(left.if_macro)) < 77 <= int(left.if_weighted)
+
+
+def test_training_without_shortcuts_does_not_close_the_gap_on_mtc_as_the_chapter_says():
+    short, full = (results.relations_board(name).runs(LARGE_ENCODER, "mtc")[0] for name in ("reconstructed", "paper"))
+    assert (short.data["mtc"], short.training_pairs) == (full.data["mtc"], full.training_pairs)
+    assert full.model["trained_weights"] == full.model["weights"]
+    scores = [percent(run.evaluation("mtc").scores["macro_f1"]) for run in (short, full)]
+    shown = without_shortcuts.effect()
+    assert [shown.before, shown.after, shown.papers] == [*scores, "63"]
+    assert [texts(row)[1] for row in without_shortcuts.scores_table().rows] == [*scores, "63"]
+    assert results.relations_board("paper").measure(LARGE_ENCODER, "mtc").estimate().high < 0.63
+    assert int(shown.best_epoch) + full.parameters.settings.patience < int(shown.epochs) == len(full.curve)
+
+
+def test_the_shortcuts_are_not_judged_without_a_run_that_lacks_them(monkeypatch):
+    show(monkeypatch, [record for record in PUBLISHED if record.parameters.profile != "paper"])
+    assert repr(without_shortcuts.effect()) == repr(without_shortcuts.scores_table()) == "not run"
