@@ -135,14 +135,14 @@ def test_across_corpora_token_classification_leads_and_the_decoder_gains_little_
 
 
 @pytest.mark.parametrize(
-    ("model", "variants_run", "variant"),
+    ("model", "variant"),
     [
-        ("google-t5/t5-base", 3, "middle-rate"),
-        ("openai-community/gpt2-medium", 3, "line-breaks"),
-        ("FacebookAI/roberta-large", 2, "middle-rate"),
+        ("google-t5/t5-base", "middle-rate"),
+        ("openai-community/gpt2-medium", "line-breaks"),
+        ("FacebookAI/roberta-large", "middle-rate"),
     ],
 )
-def test_a_large_model_has_the_settings_that_are_best_on_development_pairs(model, variants_run, variant):
+def test_a_large_model_has_the_settings_that_are_best_on_development_pairs(model, variant):
     def chosen(run):
         return run.settings.learning_rate, run.settings.line_breaks
 
@@ -150,7 +150,7 @@ def test_a_large_model_has_the_settings_that_are_best_on_development_pairs(model
     tried = [record for record in tuning if record.parameters.model == model]
     best = max(tried, key=lambda record: max(point["dev_macro_f1"] for point in record.curve)).parameters
     planned = [run.parameters for run in expand(load_profile("reconstructed"))]
-    assert (len(tried), best.variant) == (variants_run, variant)
+    assert (len(tried), best.variant) == (3, variant)
     assert {chosen(run) for run in planned if run.model == model} == {chosen(best)}
 
 

@@ -8,7 +8,7 @@ dev_pairs: 1000
 cross_pairs: 500
 
 # The cpu profile's shortcuts, with the lower half of the layers frozen and adapters in the upper half.
-# The first three systems have the best of their settings that were run in reconstructed-tuning.
+# The first three systems have the best of their settings in reconstructed-tuning.
 settings:
   epochs: 3
   min_steps: 600
