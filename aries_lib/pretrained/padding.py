@@ -18,7 +18,8 @@ class PaddingSkipper:
     def __init__(self, backbone: Any) -> None:
         self._real_places: torch.Tensor | None = None
         backbone.register_forward_pre_hook(self._find_real_places, with_kwargs=True)
-        for layer in layers_of(backbone)[:-1]:  # the last may run at the pooled token alone
+        layers: Any = layers_of(backbone)[:-1]  # the last may run at the pooled token alone
+        for layer in layers:
             attention = layer.attention
             for module in (attention.self.query, attention.self.key, attention.self.value, attention.output):
                 module.forward = partial(self._on_real_tokens, module.forward)
