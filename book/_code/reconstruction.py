@@ -132,7 +132,7 @@ def steps_plot(steps: Sequence[Step]) -> Plot:
     return Plot(figure, alt, caption)
 
 
-def _papers_row(corpora: Sequence[str], *more_cells: str) -> QuotedRow:
+def aries_encoder_row(corpora: Sequence[str], *more_cells: str) -> QuotedRow:
     scores = [percent(aries_encoder_mean([corpus])) + "*" * (corpus == COLLAPSED_CORPUS) for corpus in corpora]
     return QuotedRow([TableCell("RoBERTa-large", "ARIES's figures"), *scores, *more_cells])
 
@@ -141,7 +141,7 @@ def steps_table(steps: Sequence[Step]) -> Table:
     rows: list[TableLine] = [
         [step.name, *map(estimate_cell, (*step.by_corpus.values(), step.overall))] for step in steps
     ]
-    rows.append(_papers_row(ARIES_CORPORA, percent(aries_encoder_mean())))
+    rows.append(aries_encoder_row(ARIES_CORPORA, percent(aries_encoder_mean())))
     caption = (
         "Test macro-F1 in percent, with 95% intervals. The first row is a mean over its seeds, and the other rows have "
         "one. Where a step changes nothing for a corpus, the cell above is repeated. Our cdcp has two labels, and the "
@@ -257,7 +257,7 @@ def spared_table() -> Table:
     rows: list[TableLine] = [
         [name, *map(estimate_cell, _measured(label, SPARED_CORPORA).values())] for name, label in sources.items()
     ]
-    rows.append(_papers_row(SPARED_CORPORA))
+    rows.append(aries_encoder_row(SPARED_CORPORA))
     caption = f"Test macro-F1 in percent of {ENCODER.name} under the split by pair, with 95% intervals."
     return Table(caption, ["neutral pairs", *SPARED_CORPORA], rows, name="spared-corpora")
 

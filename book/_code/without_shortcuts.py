@@ -1,9 +1,10 @@
 """roberta-large with and without our shortcuts, on the one corpus where both were run."""
 
 from book._code.board import Measurement
-from book._code.markup import InlineValues, QuotedRow, Table, TableCell, TableLine, estimate_cell, percent
+from book._code.markup import InlineValues, Table, TableLine, estimate_cell, percent
 from book._code.not_run import unless_not_run
 from book._code.papers import aries_encoder_mean
+from book._code.reconstruction import aries_encoder_row
 from book._code.relations import ENCODER, LARGE_ENCODER
 from book._code.results import relations_board
 from book._code.verdicts import Verdict, seed_spread
@@ -40,8 +41,7 @@ def scores_table() -> Table:
     labels = runs["without shortcuts"].evaluations[0].labels
     metrics = ["macro_f1", *(f"f1_{label}" for label in labels)]
     rows: list[TableLine] = [[name, *(estimate_cell(run, metric) for metric in metrics)] for name, run in runs.items()]
-    papers_score = percent(aries_encoder_mean([_CORPUS]))
-    rows.append(QuotedRow([TableCell("RoBERTa-large", "ARIES's figure"), papers_score, *["not given"] * len(labels)]))
+    rows.append(aries_encoder_row([_CORPUS], *["not given"] * len(labels)))
     caption = (
         f"Test macro-F1 of {LARGE_ENCODER.name} on {_CORPUS} under the split by pair, and the F1 of each label, "
         "in percent with 95% intervals."
