@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from itertools import product
+from statistics import mean
 
 import nbformat
 import pytest
@@ -29,7 +30,7 @@ from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
 from aries_lib.studies import studies_by_task
 from aries_lib.study.profiles import expand, load_profile
-from book._code import index, parser, results
+from book._code import index, parser, reconstruction, results
 from book._code.claims import claims_table, epochs_table
 from book._code.in_dataset import in_dataset_table, large_encoder
 from book._code.markup import percent
@@ -99,6 +100,26 @@ def test_the_readme_repeats_the_published_figures():
 
     parsed = [parser.parser_scores(""), parser.parser_scores("", subset="matched"), parser.across_corpora()]
     assert f"parser for each corpus | {' | '.join(percent(scores.mean()) for scores in parsed)} |" in readme
+
+    steps = reconstruction.steps_to_the_paper()
+    attempt, gaps = reconstruction.reproduction(steps), reconstruction.gaps_to_the_paper(steps.last_attempt)
+    assert (attempt.score, attempt.noise) == (attempt.papers, NOISE)
+    assert f"matches its mean of {attempt.papers} over seven corpora" in readme
+    assert f"up to {percent(max(map(abs, gaps.values())))} points off" in readme
+    assert (
+        f"we are {percent(-mean(gaps[name] for name in reconstruction.WITH_THE_PAPERS_LABELS))} points short" in readme
+    )
+
+
+def test_the_last_step_changes_only_the_form_where_the_chapter_says_so():
+    steps = reconstruction.steps_to_the_paper()
+    changed_pairs = []
+    for corpus in reconstruction.AVERAGED_CORPORA:
+        before, after = (step.by_corpus[corpus].records[0] for step in (steps.large_model, steps.prose))
+        assert before.parameters.settings.model_copy(update={"form": "prose"}) == after.parameters.settings
+        if before.data[corpus] != after.data[corpus]:
+            changed_pairs.append(corpus)
+    assert changed_pairs == ["mtc", "abstrct"]
 
 
 def test_the_readmes_picture_shows_the_published_figures():

@@ -2,8 +2,6 @@
 
 from itertools import product
 
-import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,7 +11,7 @@ from book._code.documents import WHOLE
 from book._code.markup import NOT_GIVEN, InlineValues, RowGroup, Table, TableLine, estimate_cell, percent
 from book._code.new_genres import parser_for, unadapted_parser
 from book._code.not_run import NotRunNotice, required, unless_not_run
-from book._code.plots import Plot, share_legend
+from book._code.plots import Plot, draw_lines, share_legend
 from book._code.results import NEW_GENRES, adapting_board
 from book._code.verdicts import comparison
 
@@ -31,18 +29,18 @@ def adapted(start: str, share: int, corpus: str, subset: str) -> Measurement:
     return adapting_board(variant).measure(parser_for(corpus), corpus, subset=subset)
 
 
-def _overall(start: str, share: int, subset: str) -> Measurement:
-    return joined(adapted(start, share, corpus, subset) for corpus in NEW_GENRES)
+def _overall(start: str, share: int) -> Measurement:
+    return joined(adapted(start, share, corpus, WHOLE) for corpus in NEW_GENRES)
 
 
-def half_against_all(subset: str = WHOLE) -> InlineValues | NotRunNotice:
+def half_against_all() -> InlineValues | NotRunNotice:
     """A head start and half of the labelled text, against all of it and no head start."""
-    return comparison(_overall(HEAD_START, 50, subset), _overall(AFRESH, 100, subset))
+    return comparison(_overall(HEAD_START, 50), _overall(AFRESH, 100))
 
 
-def all_against_none(subset: str = WHOLE) -> InlineValues | NotRunNotice:
+def all_against_none() -> InlineValues | NotRunNotice:
     """With a head start."""
-    return comparison(_overall(HEAD_START, 100, subset), _overall(HEAD_START, 0, subset))
+    return comparison(_overall(HEAD_START, 100), _overall(HEAD_START, 0))
 
 
 def _table() -> Table:
@@ -61,11 +59,8 @@ def _draw_curves(axes: Axes, corpus: str, subset: str) -> None:
     points = list(product(_STARTS, SHARES))
     scores = [100 * adapted(start, share, corpus, subset).mean() for start, share in points]
     places, lines = [SHARES.index(share) for _, share in points], [_STARTS[start] for start, _ in points]
-    # seaborn would join a line across a share that was not run, so each stretch is a unit of its own.
-    looks = {"hue": lines, "style": lines, "markers": list(MARKERS[:2]), "ms": 5, "mew": 0}
-    sns.lineplot(x=places, y=scores, units=np.isnan(scores).cumsum(), estimator=None, ax=axes, **looks)
+    draw_lines(axes, places, scores, lines, markers=list(MARKERS[:2]))
     axes.set_xticks(range(len(SHARES)), map(str, SHARES))
-    axes.grid(axis="y")
 
 
 def _panels(is_wide: bool) -> Figure:
@@ -86,7 +81,7 @@ def _panels(is_wide: bool) -> Figure:
 
 @unless_not_run
 def adapting_plot() -> Plot:
-    means = {(start, share): _overall(start, share, WHOLE) for start, share in product(_STARTS, SHARES)}
+    means = {(start, share): _overall(start, share) for start, share in product(_STARTS, SHARES)}
     whole = {point: scores.mean() for point, scores in means.items() if scores.is_whole}
     required([share for _, share in whole if share], "a parser that learns from the new genres")
     said = "; ".join(f"{_STARTS[start]} on {share}%, {percent(score)}" for (start, share), score in whole.items())

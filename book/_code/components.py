@@ -6,8 +6,6 @@ from itertools import product
 from statistics import mean
 from typing import Any, NamedTuple
 
-import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -24,7 +22,7 @@ from book._code.dot_plots import forest_plot, mark_papers_figure
 from book._code.markup import InlineValues, Table, TableCell, TableLine, TableRow, estimate_cell, percent
 from book._code.not_run import required, unless_not_run
 from book._code.papers import joshi_scores
-from book._code.plots import Plot, share_legend
+from book._code.plots import Plot, draw_lines, share_legend
 from book._code.taggers import (
     BY_SENTENCE,
     ELMO_STACKS,
@@ -67,12 +65,8 @@ def _draw_by_size(axes: Axes, board: Board, corpora: Sequence[str]) -> None:
     lines, words = [f"{one.model}, {one.task}" for one in systems], [SIZES[one.size] for one in systems]
     scores = [100 * board.measure(system, corpora).mean() for system in systems]
     palette, markers = ([one for one in choices[: len(stacks)] for _ in _DASHES] for choices in (COLOURS, MARKERS))
-    looks = {"palette": palette, "markers": markers, "dashes": [*_DASHES.values()] * len(stacks), "ms": 5, "mew": 0}
-    # seaborn would join a line across a size that was not run, so each stretch is a unit of its own.
-    stretches = np.isnan(scores).cumsum()
-    sns.lineplot(x=words, y=scores, hue=lines, style=lines, units=stretches, estimator=None, ax=axes, **looks)
+    draw_lines(axes, words, scores, lines, palette=palette, markers=markers, dashes=[*_DASHES.values()] * len(stacks))
     axes.set_xticks(list(SIZES.values()), list(SIZES))
-    axes.grid(axis="y")
 
 
 def _panels_by_size(board: Board, columns: int, size: tuple[float, float]) -> Figure:

@@ -65,7 +65,9 @@ def forest_plot(
                 # The interval is from resampled documents, which seaborn never sees.
                 axes.hlines(row + offset, 100 * estimate.low, 100 * estimate.high, COLOURS[place], linewidth=1.6)
                 if len(series) == 1:
-                    axes.text(100 * estimate.value, row - 0.18, percent(estimate.value), ha="center")
+                    beside = {"xytext": (-5, 0), "textcoords": "offset points", "ha": "right", "va": "center"}
+                    axes.annotate(percent(estimate.value), (100 * estimate.low, row), **beside)
+                    axes.margins(x=0.14)
     _draw_dots(axes, pd.DataFrame(dots, columns=["series", "row", "value"]), labels, unit)
     return figure, axes
 

@@ -4,10 +4,14 @@ import io
 import re
 import textwrap
 import warnings
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
+import numpy as np
+import seaborn as sns
 from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -46,6 +50,14 @@ class Plot:
         wide, narrow = (data_address("image/svg+xml", drawing.encode()) for drawing in (wide, narrow))
         source = f'<source media="(max-width: 34rem)" srcset="{narrow}">'
         return f'<picture class="{theme}">{source}<img src="{wide}" alt="{escape(self.alt)}"></picture>'
+
+
+def draw_lines(axes: Axes, x: Sequence[float], y: Sequence[float], names: Sequence[str], **looks: Any) -> None:
+    """Each point belongs to the line that `names` gives it. A line has a gap where a score was not run."""
+    # seaborn would join a line across the gap, so each stretch is a unit of its own.
+    stretches = np.isnan(y).cumsum()
+    sns.lineplot(x=x, y=y, hue=names, style=names, units=stretches, estimator=None, ms=5, mew=0, ax=axes, **looks)
+    axes.grid(axis="y")
 
 
 def share_legend(figure: Figure, columns: int) -> None:

@@ -7,7 +7,6 @@ from statistics import mean
 from typing import NamedTuple
 
 from aries_lib.comparing.systems import SystemKey
-from aries_lib.figures.colours import ORANGE
 from aries_lib.figures.theme import MUTED
 from aries_lib.metrics.intervals import Estimate
 from aries_lib.relations.data import OTHER_DOCUMENTS, RECONSTRUCTED_FROM_OTHER_DOCUMENTS, SAME_DOCUMENT
@@ -127,10 +126,7 @@ def steps_plot(steps: Steps) -> Plot:
     for row, step in enumerate(steps):
         if not step.overall.is_whole:
             axes.text(100 * ours, row, _how_much_was_run(step), color=MUTED, ha="center", va="center")
-    last_row = steps.index(whole[-1])
-    axes.plot([100 * ours, 100 * theirs], [last_row, last_row], color=ORANGE, linestyle=":", zorder=1)
     mark_papers_figure(axes, "ARIES", theirs)
-    axes.margins(x=0.08)
 
     scores = "; ".join(
         f"{step.name} {percent(estimate.value) if estimate else _how_much_was_run(step)}"
@@ -138,7 +134,7 @@ def steps_plot(steps: Steps) -> Plot:
     )
     caption = (
         "From our score towards ARIES's. Each step keeps those above it. Means without amp, with 95% intervals. "
-        "The dotted line runs to ARIES's figure, from its Table 2 for RoBERTa-large. The text's differences are taken "
+        "The dashed line is ARIES's figure, from its Table 2 for RoBERTa-large. The text's differences are taken "
         "before rounding."
     )
     return Plot(figure, f"Dot plot of the steps towards ARIES's {percent(theirs)}: {scores}.", caption)
@@ -166,6 +162,13 @@ def step_effects(steps: Steps) -> list[object]:
     return [comparison(after.overall, before.overall) for before, after in pairwise(steps)]
 
 
+def last_step_in_parts(steps: Steps) -> list[object]:
+    """Its `comparison` on the corpora where only the input's form changes, and on those whose pairs change too."""
+    same_pairs = [corpus for corpus in AVERAGED_CORPORA if corpus in RECONSTRUCTED_FROM_OTHER_DOCUMENTS]
+    new_pairs = [corpus for corpus in AVERAGED_CORPORA if corpus not in same_pairs]
+    return [comparison(steps.prose.on(corpora), steps.large_model.on(corpora)) for corpora in (same_pairs, new_pairs)]
+
+
 @unless_not_run
 def steps_by_noise(steps: Steps) -> InlineText:
     """Every step's verdict in one phrase, such as "within noise in step 1, and beyond noise in steps 2 and 3"."""
@@ -188,9 +191,13 @@ def reproduction(steps: Steps, corpora: Sequence[str] = AVERAGED_CORPORA) -> Inl
     return verdict.inline(answer=answer, protocol=last.protocol, score=percent(ours.value), papers=percent(theirs))
 
 
+def gaps_to_the_paper(step: Step, metric: str = "macro_f1") -> dict[str, float]:
+    """Our score minus the paper's figure, by corpus."""
+    return {corpus: step.by_corpus[corpus].mean(metric) - aries_encoder_mean([corpus]) for corpus in AVERAGED_CORPORA}
+
+
 def _range_of_gaps(step: Step, metric: str) -> str:
-    """Our score minus the paper's figure, on the corpora where that is lowest and highest."""
-    gaps = {corpus: step.by_corpus[corpus].mean(metric) - aries_encoder_mean([corpus]) for corpus in AVERAGED_CORPORA}
+    gaps = gaps_to_the_paper(step, metric)
     lowest, *_, highest = sorted(gaps, key=gaps.__getitem__)
     return " to ".join(f"{signed(100 * gaps[corpus])} on {corpus}" for corpus in (lowest, highest))
 
