@@ -111,7 +111,7 @@ def test_the_readme_repeats_the_published_figures():
     )
 
 
-def test_the_last_step_changes_only_the_form_where_the_chapter_says_so():
+def test_the_last_step_changes_what_the_chapter_says():
     steps = reconstruction.steps_to_the_paper()
     changed_pairs = []
     for corpus in reconstruction.AVERAGED_CORPORA:
@@ -120,6 +120,7 @@ def test_the_last_step_changes_only_the_form_where_the_chapter_says_so():
         if before.data[corpus] != after.data[corpus]:
             changed_pairs.append(corpus)
     assert changed_pairs == ["mtc", "abstrct"]
+    assert steps.large_model.failed_corpora == ["aaec"]
 
 
 def test_the_readmes_picture_shows_the_published_figures():

@@ -54,7 +54,9 @@ def claims_table(board: Board) -> Table:
     others = in_words(list(dict.fromkeys(other.task for other, _ in learners)), "another set-up")
     claims = [
         (
-            TableCell("1. Scores collapse across corpora", f"within minus across, over {len(whole) or 'all'} systems"),
+            TableCell(
+                "1. Scores collapse across corpora", f"within minus across; systems counted: {len(whole) or 'none'}"
+            ),
             "Our neutral pairs come from one document.",
             _collapse(board, whole),
         ),

@@ -63,6 +63,10 @@ class Step(NamedTuple):
     def corpora_with_conflict(self) -> list[str]:
         return [corpus for corpus in self.corpora_run if "conflict" in self.by_corpus[corpus].evaluations[0].labels]
 
+    @property
+    def failed_corpora(self) -> list[str]:
+        return [corpus for corpus in AVERAGED_CORPORA if self.by_corpus[corpus].has_failed_run]
+
     def on(self, corpora: Sequence[str]) -> Measurement:
         return joined(self.by_corpus[corpus] for corpus in corpora)
 
@@ -163,10 +167,11 @@ def step_effects(steps: Steps) -> list[object]:
 
 
 def last_step_in_parts(steps: Steps) -> list[object]:
-    """Its `comparison` on the corpora where only the input's form changes, and on those whose pairs change too."""
-    same_pairs = [corpus for corpus in AVERAGED_CORPORA if corpus in RECONSTRUCTED_FROM_OTHER_DOCUMENTS]
-    new_pairs = [corpus for corpus in AVERAGED_CORPORA if corpus not in same_pairs]
-    return [comparison(steps.prose.on(corpora), steps.large_model.on(corpora)) for corpora in (same_pairs, new_pairs)]
+    """Its `comparison` on the corpora whose pairs change, on those whose run before it failed, and on the others."""
+    new_pairs = [corpus for corpus in AVERAGED_CORPORA if corpus not in RECONSTRUCTED_FROM_OTHER_DOCUMENTS]
+    failed = [corpus for corpus in steps.large_model.failed_corpora if corpus not in new_pairs]
+    others = [corpus for corpus in AVERAGED_CORPORA if corpus not in new_pairs + failed]
+    return [comparison(steps.prose.on(part), steps.large_model.on(part)) for part in (new_pairs, failed, others)]
 
 
 @unless_not_run
@@ -211,8 +216,10 @@ def left_over(steps: Steps) -> InlineValues:
     last = steps.last_attempt
     with_conflict = last.on(last.corpora_with_conflict)
     by_label = {label: with_conflict.mean(f"f1_{label}") for label in with_conflict.evaluations[0].labels}
-    failed = [corpus for corpus in AVERAGED_CORPORA if last.by_corpus[corpus].has_failed_run]
-    failures = f"Its training failed on {in_words(failed)}, which lowers the mean." if failed else "No run failed."
+    failed = last.failed_corpora
+    failures = (
+        f"Its training failed on {in_words(failed)}, which lowers the mean." if failed else "None of its runs failed."
+    )
     return InlineValues(
         gaps=_range_of_gaps(last, "macro_f1"),
         weakest=min(by_label, key=by_label.__getitem__),

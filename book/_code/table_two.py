@@ -38,7 +38,10 @@ _CAPTION = (
     "interval, and “across” is the mean on all the others. The last column leaves out amp, for training and for "
     "testing."
 )
-_ON_THE_PAPERS_ROWS = "ARIES's rows are under its own protocol, and its mean across corpora is taken from its heatmaps."
+_ON_THE_PAPERS_ROWS = (
+    "ARIES's rows are under its own protocol. Its cells count amp as a test corpus, so their mean is not the last "
+    "column's, which we take from its heatmaps."
+)
 
 
 @unless_not_run

@@ -55,9 +55,10 @@ class Verdict:
 
         `noise` is the verdict in a few words, and `points` is the gap.
         """
+        level = "does not measurably beat" if self.gap.value >= 0 else "is not measurably worse than"
         beats, noise = {
-            Outcome.NOISE: ("does not measurably beat", _NOISE),
-            Outcome.WITHIN_SEEDS: ("does not measurably beat", _NOISE),
+            Outcome.NOISE: (level, _NOISE),
+            Outcome.WITHIN_SEEDS: (level, _NOISE),
             Outcome.ONE_SEED: (f"seems to {'beat' if self.gap.value > 0 else 'lose to'}", "from one seed only"),
             Outcome.AHEAD: ("beats", "beyond noise"),
             Outcome.BEHIND: ("loses to", "beyond noise"),
