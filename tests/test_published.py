@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from collections import Counter
 from itertools import product
 from statistics import mean
 
@@ -63,9 +62,7 @@ def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, 
     for record in records:
         assert record.parameters in planned
         assert record.id == record.parameters.identity(record.data, record.method_version)
-    # The page of limits names these, which skipped the documents without links.
-    outdated = Counter(record.parameters.task for record in records if not results.is_current(record))
-    assert outdated == {"parse": 10}
+        assert results.is_current(record)
     for record in PUBLISHED:
         for evaluation in record.evaluations:
             from_counts = scores_from_confusion(evaluation.confusions.sum(0), evaluation.classes)

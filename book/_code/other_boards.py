@@ -13,7 +13,7 @@ from aries_lib.study.records import all_records
 from book._code.markup import Folded, Table, counted
 from book._code.papers import JOSHI_CORPORA
 from book._code.ranking import Entrant, Ranking, beyond_ranking, is_users_contest, with_sample_warning, without_repeats
-from book._code.results import OFFICIAL_CORPORA, is_current, users_folder
+from book._code.results import OFFICIAL_CORPORA, users_folder
 
 _INTERVALS = "The small figures are 95% intervals."
 _TAGGERS = Ranking("taggers", f"Test span F1 in percent. {_INTERVALS}", "span_f1", JOSHI_CORPORA, JOSHI_CORPORA)
@@ -40,8 +40,7 @@ def parser_tables() -> Iterator[Table | Folded]:
 
 def _systems(kind: type) -> list[System]:
     """The published systems with evaluations of that class, and then the user's."""
-    current = filter(is_current, all_records(published_folder()))
-    published = [replace(system, is_published=True) for system in group_records(current, kind)]
+    published = [replace(system, is_published=True) for system in group_records(all_records(published_folder()), kind)]
     own = group_records(all_records(folder), kind) if (folder := users_folder()) else []
     return without_repeats([*published, *own])
 
