@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 import torch
 import transformers as hf
-from model_helpers import DATA, FEW, SHORTCUTS
+from model_helpers import DATA, FEW, NEEDS_CUDA, SHORTCUTS
 
 from aries_lib.errors import AriesError
 from aries_lib.relations import Settings
@@ -44,8 +44,11 @@ def language_models(tiny_models, tmp_path_factory):
     return found
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
 @pytest.mark.parametrize("family", CLOZES)
-def test_a_cloze_starts_from_the_models_own_odds_and_reloads_as_it_was_trained(language_models, tmp_path, family):
+def test_a_cloze_starts_from_the_models_own_odds_and_reloads_as_it_was_trained(
+    language_models, tmp_path, family, device
+):
     folder, reference, tokenizer = language_models[family]
     text, words = CLOZES[family]
     ids = torch.tensor([tokenizer(text)["input_ids"]])
@@ -58,7 +61,7 @@ def test_a_cloze_starts_from_the_models_own_odds_and_reloads_as_it_was_trained(l
     odds = reference(ids, **asked).logits[0, gap, tokenizer.convert_tokens_to_ids(words)].detach()
 
     settings = Settings(**SHORTCUTS | {"bfloat16": False}, form="cloze", adapter_rank=2, epochs=1, learning_rate=0.01)
-    model = build_model("seqcls", folder, DATA.classes, settings)
+    model = build_model("seqcls", folder, DATA.classes, settings, device=device)
     examples = model.examples(DATA, pd.concat([PAIR, FEW]))
     assert examples[0].ids == ids[0].tolist()
     before = logits_of(model, examples)
@@ -66,7 +69,7 @@ def test_a_cloze_starts_from_the_models_own_odds_and_reloads_as_it_was_trained(l
 
     fit(model, DATA, DATA.part("train", 40), FEW, seed=1)
     model.save(tmp_path / "weights.safetensors")
-    after = logits_of(load_weights(tmp_path / "weights.safetensors"), examples)
+    after = logits_of(load_weights(tmp_path / "weights.safetensors", device), examples)
     torch.testing.assert_close(after, logits_of(model, examples))
     assert not torch.allclose(after, before)
 

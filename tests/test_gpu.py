@@ -9,10 +9,12 @@ from aries_lib.components import TaggerSettings, load_tagged
 from aries_lib.components.neural import build_tagger, fit_tagger, load_tagger, tag_passages
 from aries_lib.pretrained.frozen_encoders import load_encoder
 from aries_lib.pretrained.memory import in_pieces
-from aries_lib.relations import Settings
+from aries_lib.prompting import PromptSettings, prompted_system
+from aries_lib.relations import Settings, load_pairs
 from aries_lib.relations.neural import build_model, fit, load_weights, predict
 from aries_lib.structures import ParserCorpus, ParserSettings
-from aries_lib.structures.neural import build_parser, fit_parser, load_parser, parse_units
+from aries_lib.structures.adapting import adapt_parser
+from aries_lib.structures.neural import build_parser, fit_parser, load_parser, parse_texts, parse_units
 
 GPU = "cuda"
 pytestmark = NEEDS_CUDA
@@ -67,6 +69,27 @@ def test_a_parser_learns_and_gives_the_same_graphs_on_a_cpu(tiny_models, tmp_pat
     )
     assert any(here)
     assert here == there
+
+
+def test_a_parser_with_adapters_goes_on_from_another_and_reads_plain_text(tiny_models):
+    town, school = (ParserCorpus.from_pairs(load_pairs(name)) for name in ("sample-town", "sample-school"))
+    settings = ParserSettings(epochs=12, learning_rate=3e-3, head_learning_rate=3e-3, batch_tokens=100, adapter_rank=4)
+    earlier = build_parser(tiny_models["roberta"], [town], settings, device=GPU)
+    first = fit_parser(earlier, [town], 1)
+    parser = adapt_parser(earlier, [town, school], device=GPU)
+    second = fit_parser(parser, [town, school], 1)
+    assert second[0]["train_loss"] < first[0]["train_loss"]
+    assert any(graph.links for graph in parse_texts(parser, [(each.id, each.text) for each in school.train]))
+
+
+def test_a_local_model_answers_as_on_a_cpu(tiny_models, tmp_path):
+    def answers(device):
+        store = tmp_path / f"{device}.sqlite"
+        system = prompted_system(tiny_models["t5"], PromptSettings(answer_tokens=3), store, device=device)
+        system.predict(FEW)
+        return system.not_labels
+
+    assert answers(GPU) == answers("cpu") != {}
 
 
 @pytest.mark.parametrize("family", ["bert", "bert-nli", "bart-nli", "deberta-nli"])
