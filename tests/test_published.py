@@ -27,9 +27,11 @@ from aries_lib.comparing.systems import SystemKey
 from aries_lib.figures import results_table
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
+from aries_lib.relations.runs import WITH_POSITION
+from aries_lib.relations.trials import PLAIN
 from aries_lib.studies import studies_by_task
 from aries_lib.study.profiles import expand, load_profile
-from book._code import index, parser, reconstruction, results
+from book._code import genres, index, parser, reconstruction, results
 from book._code.claims import claims_table, epochs_table
 from book._code.in_dataset import in_dataset_table, large_encoder
 from book._code.markup import percent
@@ -118,6 +120,15 @@ def test_the_last_step_changes_what_the_chapter_says():
             changed_pairs.append(corpus)
     assert changed_pairs == ["mtc", "abstrct"]
     assert steps.large_model.failed_corpora == ["aaec"]
+
+
+def test_the_large_model_leads_on_a_new_genre_only_where_distance_is_no_help():
+    assert genres.parser_against(genres.LARGE_WITH_NEARNESS).noise == NOISE
+    assert genres.parser_against(genres.LARGE, subset="matched").beats == "loses to"
+    alone, near = (
+        results.genre_board("science").measure(LARGE_ENCODER, "abstrct", trial=view) for view in (PLAIN, WITH_POSITION)
+    )
+    assert near.mean() < alone.mean()
 
 
 def test_the_readmes_picture_shows_the_published_figures():
