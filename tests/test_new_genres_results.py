@@ -7,7 +7,7 @@ from book_helpers import PUBLISHED_BY_STUDY, changed, texts
 
 from aries_lib.study.profiles import expand, load_profile
 from book._code import adapting, genres, new_genres, results
-from book._code.markup import NOT_GIVEN, percent
+from book._code.markup import NOT_APPLICABLE, percent
 from book._code.not_run import NotRunNotice
 
 PLANNED = [run.parameters for name in ("new-genres", "adapting") for run in expand(load_profile(name))]
@@ -82,7 +82,7 @@ def test_a_share_that_was_not_run_leaves_a_gap_in_its_line_and_no_finding(publis
 def test_a_system_that_reads_only_english_is_not_shown_as_unrun_on_german(publish):
     publish(RECORDS)
     rows = {row[0].text: texts(row[1:]) for row in new_genres.new_genres_table().rows}
-    assert rows[genres.LARGE] == ["not run", "not run", NOT_GIVEN]
+    assert rows[genres.LARGE] == ["not run", "not run", NOT_APPLICABLE]
     assert rows[genres.CONTROL] == [percent(on_mtc(POSITION, "test").scores["macro_f1"])] * 3
     assert new_genres.against_position(genres.PARSER).corpora == "3"
 

@@ -131,6 +131,12 @@ def test_the_large_model_leads_on_a_new_genre_only_where_distance_is_no_help():
     assert near.mean() < alone.mean()
 
 
+@pytest.mark.parametrize("name", [*results.PARSED_CORPORA, "demosthenes"])
+def test_only_abstracts_and_rulings_mostly_give_the_reason_first(name):
+    links = build_pairs(name, real_documents(name)).part("train").query("label != 'neutral'")
+    assert ((links["premise_unit"] < links["conclusion_unit"]).mean() > 0.5) == (name in ("abstrct", "demosthenes"))
+
+
 def test_the_readmes_picture_shows_the_published_figures():
     plot = index.headline_plot(BOARD, results.large_board(), results.components_board())
     with Image.open(PROJECT / "book/_static/headline.png") as picture:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from aries_lib.figures.theme import MARKERS
 from book._code.board import Measurement, joined
 from book._code.documents import WHOLE
-from book._code.markup import NOT_GIVEN, InlineValues, RowGroup, Table, TableLine, estimate_cell, percent
+from book._code.markup import NOT_APPLICABLE, InlineValues, RowGroup, Table, TableLine, estimate_cell, percent
 from book._code.new_genres import parser_for, unadapted_parser
 from book._code.not_run import NotRunNotice, required, unless_not_run
 from book._code.plots import Plot, draw_lines, share_legend
@@ -50,7 +50,7 @@ def _table() -> Table:
         for start, name in _STARTS.items():
             shares = [share for share in SHARES if share or start == HEAD_START]
             cells = {share: estimate_cell(adapted(start, share, corpus, subset)) for share in shares}
-            rows.append([name, *(cells.get(share, NOT_GIVEN) for share in SHARES)])
+            rows.append([name, *(cells.get(share, NOT_APPLICABLE) for share in SHARES)])
     caption = "A parser's test scores in percent, by the share of the labelled text that it learnt from."
     return Table(caption, ["", *(f"{share}%" for share in SHARES)], rows, name="adapting")
 

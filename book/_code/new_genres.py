@@ -11,12 +11,13 @@ from aries_lib.studies import RelationStudy, TransferStudy
 from aries_lib.transfer.settings import POOLED
 from book._code.board import Measurement, joined
 from book._code.genres import CONTROL, LARGE, LARGE_WITH_NEARNESS, PARSER
-from book._code.markup import NOT_GIVEN, InlineValues, Table, TableCell, TableRow, estimate_cell
+from book._code.markup import NOT_APPLICABLE, InlineValues, Table, TableCell, TableRow, estimate_cell
 from book._code.not_run import NotRunNotice, required, unless_not_run
 from book._code.relations import LARGE_ENCODER, POSITION
 from book._code.results import NEW_GENRES, new_genres_board
 from book._code.verdicts import comparison
 
+POOLED_SYSTEM = "the pooled system"
 IN_ENGLISH = tuple(corpus for corpus in NEW_GENRES if CORPORA[corpus].language == "English")
 
 
@@ -40,7 +41,7 @@ def _of_pairs(system: SystemKey, view: str, corpus: str, subset: str) -> Measure
 
 _SYSTEMS: dict[str, Callable[[str, str], Measurement]] = {
     PARSER: unadapted_parser,
-    "the pooled system": _pooled,
+    POOLED_SYSTEM: _pooled,
     LARGE: partial(_of_pairs, LARGE_ENCODER, PLAIN),
     LARGE_WITH_NEARNESS: partial(_of_pairs, LARGE_ENCODER, WITH_POSITION),
     CONTROL: partial(_of_pairs, POSITION, PLAIN),
@@ -66,7 +67,7 @@ def new_genres_table(subset: str = "test") -> Table:
     rows: list[TableRow] = []
     for system, scores in _SYSTEMS.items():
         cells = {corpus: estimate_cell(scores(corpus, subset)) for corpus in _corpora_of(system)}
-        rows.append([system, *(cells.get(corpus, NOT_GIVEN) for corpus in NEW_GENRES)])
+        rows.append([system, *(cells.get(corpus, NOT_APPLICABLE) for corpus in NEW_GENRES)])
     header: TableRow = ["", *(TableCell(corpus, CORPORA[corpus].domain) for corpus in NEW_GENRES)]
     caption = (
         f"Macro-F1 in percent on the {'test splits' if subset == 'test' else 'matched sets'} of three new genres, with "

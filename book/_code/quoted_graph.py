@@ -44,7 +44,10 @@ def quoted_graph(board: Board) -> Html:
     (counts,) = evaluate_graphs(CORPUS, "test", [gold], [predicted]).counts
     is_its_run = run.records[0].id == _quote()["record"] and run.evaluations[0].counts[_quote()["place"]] == counts
     required(is_its_run, "the published run that drew this graph")
-    caption = f"The gold graph of a comment, beside the one from the first seed's parser for {CORPUS}. {_CREDIT}"
+    caption = (
+        f"The gold graph of a comment, beside the one from the first seed's parser for {CORPUS}. "
+        f"On a narrow screen, scroll sideways. {_CREDIT}"
+    )
     return captioned(f'<div class="scrolls">{graph_comparison(gold, predicted)}</div>', caption, "study-drawing")
 
 
