@@ -32,7 +32,7 @@ systems:
     architecture: decoder
     model: openai-community/gpt2-medium
     millions: 302
-    settings: &decoder-settings {form: cloze, learning_rate: 3.0e-4, frozen_layers: 12}
+    settings: {form: prose, learning_rate: 3.0e-4, frozen_layers: 12}
   - &both
     task: seqcls
     architecture: encoder-decoder
@@ -40,6 +40,6 @@ systems:
     millions: 198
     settings: {form: cloze, learning_rate: 1.0e-3, frozen_layers: 6, short_decoder: true}
   - {<<: *encoder, task: tokcls}
-  - {<<: *decoder, task: tokcls, settings: {<<: *decoder-settings, form: prose}}
+  - {<<: *decoder, task: tokcls}
   - {<<: *both, task: tokcls, settings: {form: prose, learning_rate: 1.0e-3, frozen_layers: 6}}
   - {<<: *both, task: seqaln, settings: {learning_rate: 1.0e-3, frozen_layers: 6}}
