@@ -65,8 +65,8 @@ def forest_plot(
                 # The interval is from resampled documents, which seaborn never sees.
                 axes.hlines(row + offset, 100 * estimate.low, 100 * estimate.high, COLOURS[place], linewidth=1.6)
                 if len(series) == 1:
-                    beside = {"xytext": (-5, 0), "textcoords": "offset points", "ha": "right", "va": "center"}
-                    axes.annotate(percent(estimate.value), (100 * estimate.low, row), **beside)
+                    text, end = percent(estimate.value), (100 * estimate.low, row)
+                    axes.annotate(text, end, (-5, 0), textcoords="offset points", ha="right", va="center")
                     axes.margins(x=0.14)
     _draw_dots(axes, pd.DataFrame(dots, columns=["series", "row", "value"]), labels, unit)
     return figure, axes
