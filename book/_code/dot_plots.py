@@ -56,6 +56,9 @@ def forest_plot(
     """A row for each label, in which each series has a dot and its interval. A lone series has its figures too."""
     figure = Figure(figsize=(6.8, 1.2 + len(labels) * max(0.48, 0.14 + 0.13 * len(series))))
     axes = figure.subplots()
+    has_figures = len(series) == 1
+    if has_figures:
+        axes.margins(x=0.14)  # room for the leftmost figure
     dots = []
     for place, (name, estimates) in enumerate(series.items()):
         offset = 0.6 * (place - (len(series) - 1) / 2) / len(series)
@@ -64,10 +67,9 @@ def forest_plot(
                 dots.append((name, row + offset, 100 * estimate.value))
                 # The interval is from resampled documents, which seaborn never sees.
                 axes.hlines(row + offset, 100 * estimate.low, 100 * estimate.high, COLOURS[place], linewidth=1.6)
-                if len(series) == 1:
+                if has_figures:
                     text, end = percent(estimate.value), (100 * estimate.low, row)
                     axes.annotate(text, end, (-5, 0), textcoords="offset points", ha="right", va="center")
-                    axes.margins(x=0.14)
     _draw_dots(axes, pd.DataFrame(dots, columns=["series", "row", "value"]), labels, unit)
     return figure, axes
 
