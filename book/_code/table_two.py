@@ -39,8 +39,8 @@ _CAPTION = (
     "testing."
 )
 _ON_THE_PAPERS_ROWS = (
-    "ARIES's rows are under its own protocol. Its cells count amp as a test corpus, so their mean is not the last "
-    "column's, which we take from its heatmaps."
+    "ARIES's rows are under its own protocol. Its “across” cells count amp as a test corpus, so their mean is not "
+    "the last column's, which we take from its heatmaps."
 )
 
 
