@@ -51,6 +51,7 @@ parts:
       - file: book/leaderboard
       - file: book/cell-commands
       - file: book/status
+      - file: book/cards
       - file: book/method
       - file: book/settings
       - file: book/evidence

@@ -67,7 +67,7 @@ def test_the_quoted_reviews_are_the_corpuss_own():
 
 
 def test_the_two_scores_disagree_on_the_quoted_reviews_as_the_chapter_says():
-    assert "span F1 40, tag F1 91" in review_picture(BOARD, "split", "").markup
+    assert "span F1 40, tag F1 91" in review_picture(BOARD, "opening", "").markup
     assert "span F1 80, tag F1 40" in review_picture(BOARD, "extra", "").markup
 
 

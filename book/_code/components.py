@@ -18,7 +18,6 @@ from aries_lib.figures.theme import MARKERS, MUTED, legend_above
 from aries_lib.metrics.intervals import Estimate, metric_difference
 from aries_lib.metrics.spans import OUTCOMES
 from book._code.board import Board, Measurement, joined
-from book._code.dot_plots import forest_plot, mark_papers_figure
 from book._code.markup import InlineValues, Table, TableCell, TableLine, TableRow, estimate_cell, percent
 from book._code.not_run import required, unless_not_run
 from book._code.papers import joshi_scores
@@ -152,22 +151,6 @@ def protocol_table(board: Board, steps: Sequence[ProtocolStep]) -> Table:
 
 def _papers_mean() -> float:
     return mean(joshi_scores("span_f1", STL).values())
-
-
-@unless_not_run
-def protocol_plot(all_steps: Sequence[ProtocolStep]) -> Plot:
-    """Of the steps that were run on every corpus."""
-    steps = required([step for step in all_steps if step.overall.is_whole], "the single-task tagger")
-    names = [f"trained on {step.trained_on},\nscored by {step.scored_by}" for step in steps]
-    estimates = [step.overall.estimate(step.metric) for step in steps]
-    figure, axes = forest_plot(names, {"ours": estimates}, "mean span F1 (%)")
-    mark_papers_figure(axes, "Joshi et al.'s figure", _papers_mean())
-    axes.set_xlim(25, 55)
-    scores = "; ".join(
-        f"{name} {percent(step.overall.mean(step.metric))}" for name, step in zip(names, steps, strict=True)
-    )
-    alt = f"Mean span F1 by protocol: {' '.join(scores.split())}. Joshi et al. have {percent(_papers_mean())}."
-    return Plot(figure, alt, f"From this book's score to the paper's, one change at a time, {WITH_INTERVALS}.")
 
 
 @unless_not_run

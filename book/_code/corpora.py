@@ -106,6 +106,13 @@ def corpus_card(name: str) -> Table:
     return Table("", [name, corpus.title], rows, prose=True, name=name)
 
 
+def translations_card(original: str) -> Table:
+    """Only what sets each apart: the rest is on the original's card."""
+    translations = [corpus for corpus in CORPORA.values() if corpus.original == original]
+    rows = [[corpus.name, corpus.language, corpus.credit, corpus.licence] for corpus in translations]
+    return Table("", ["", "language", "credit", "licence"], rows, prose=True, name=f"{original}-translations")
+
+
 def tagged_card(name: str) -> Table:
     corpus = TAGGED[name]
     sizes = [size for size in corpus.words if size not in ("dev", "test")]
