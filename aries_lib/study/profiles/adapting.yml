@@ -2,13 +2,15 @@
 # start. The head start is a parser of the profile new-genres, so run that first. Its scores are those of no labelling.
 structures:
   corpora: [unsc, demosthenes, reviews]
+  seeds: [1, 2]
   settings: {finds_units: false, grammar: false, epochs: 3, min_steps: 300}
   systems:
     - &english {task: parse, model: distilbert/distilroberta-base, millions: 43, corpora: [unsc, demosthenes]}
     - &german
       {task: parse, model: FacebookAI/xlm-roberta-base, millions: 85, corpora: [reviews], settings: {frozen_layers: 9}}
-    - &english-on {<<: *english, variant: head-start, settings: {start_from: new-genres}}
-    - &german-on {<<: *german, variant: head-start, settings: {start_from: new-genres, frozen_layers: 9}}
+    # A head start takes the earlier parser of its own seed, and new-genres has only the first.
+    - &english-on {<<: *english, variant: head-start, seeds: [1], settings: {start_from: new-genres}}
+    - &german-on {<<: *german, variant: head-start, seeds: [1], settings: {start_from: new-genres, frozen_layers: 9}}
 
     - {<<: *english, variant: afresh-50, labelled_percent: 50}
     - {<<: *german, variant: afresh-50, labelled_percent: 50}
