@@ -31,3 +31,10 @@ structures:
     - {<<: *german, variant: afresh-6, labelled_percent: 6}
     - {<<: *english-on, variant: head-start-6, labelled_percent: 6}
     - {<<: *german-on, variant: head-start-6, labelled_percent: 6}
+
+# The parser's cheap rivals, as in cpu, on all its test documents.
+audit:
+  corpora: [unsc, demosthenes, reviews]
+  settings: {train_pairs: 3000, dev_pairs: 1000, test_pairs: 1000000}
+  systems:
+    - {task: structure, model: tfidf}
