@@ -3,14 +3,18 @@
 from statistics import fmean
 
 import pytest
-from book_helpers import PUBLISHED_BY_STUDY, changed, texts
+from book_helpers import NOISE, PUBLISHED_BY_STUDY, changed, texts
+from helpers import real_documents
 
+from aries_lib.relations.data import build_pairs
+from aries_lib.structures.corpus import ParserCorpus
 from aries_lib.study.profiles import expand, load_profile
 from book._code import adapting, genres, new_genres, results
 from book._code.markup import NOT_APPLICABLE, percent
 from book._code.not_run import NotRunNotice
 
 PLANNED = [run.parameters for name in ("new-genres", "adapting") for run in expand(load_profile(name))]
+ADAPTING = [run for run in PLANNED if (run.profile, run.task) == ("adapting", "parse")]
 # Fifteen parsers with different scores, each with every kind of evaluation on mtc.
 DONORS = [record for record in PUBLISHED_BY_STUDY["structures"] if record.parameters.profile == "languages"]
 (POSITION,) = [
@@ -52,22 +56,23 @@ def publish(monkeypatch):
 
 def test_each_point_of_a_curve_is_the_run_with_that_share_and_start(publish):
     publish(RECORDS)
-    for run in [run for run in PLANNED if run.profile == "adapting"]:
+    for run in ADAPTING:
         start = adapting.HEAD_START if run.settings.start_from else adapting.AFRESH
-        assert [
-            each.parameters for each in adapting.adapted(start, run.labelled_percent, run.train, "test").records
-        ] == [run]
-    assert {run.labelled_percent for run in PLANNED if run.profile == "adapting"} == set(adapting.SHARES) - {0}
+        (by_seed,) = adapting.adapted(start, run.labelled_percent, run.train, "test").cells
+        assert by_seed[run.seed].record.parameters == run
+    assert {run.labelled_percent for run in ADAPTING} == set(adapting.SHARES) - {0}
     (unadapted,) = adapting.adapted(adapting.HEAD_START, 0, "reviews", "whole").records
     assert (unadapted.parameters.profile, unadapted.parameters.model) == ("new-genres", "FacebookAI/xlm-roberta-base")
 
 
 def test_the_saving_sets_half_with_a_head_start_against_all_without(publish):
     def mean(label):
-        return percent(fmean(on_mtc(donor_of(run), "whole").scores["link_f1"] for run in PLANNED if run.label == label))
+        return percent(
+            fmean(on_mtc(donor_of(run), "whole").scores["link_f1"] for run in ADAPTING if run.label == label)
+        )
 
     publish(RECORDS)
-    saving = adapting.half_against_all()
+    saving = adapting.against_afresh(adapting.HEAD_START, 50, 100)
     assert (saving.first, saving.second) == (mean("adapting+head-start-50"), mean("adapting"))
 
 
@@ -76,7 +81,7 @@ def test_a_share_that_was_not_run_leaves_a_gap_in_its_line_and_no_finding(publis
     publish([record for record in RECORDS if (record.parameters.label, record.parameters.train) != missing])
     lines = [list(line.get_xdata()) for line in adapting.adapting_plot().figure.axes[0].lines if len(line.get_xdata())]
     assert lines == [[0, 1, 2, 3], [5], [1, 2, 3, 4, 5]]
-    assert isinstance(adapting.half_against_all(), NotRunNotice)
+    assert isinstance(adapting.against_afresh(adapting.HEAD_START, 50, 100), NotRunNotice)
 
 
 def test_a_system_that_reads_only_english_is_not_shown_as_unrun_on_german(publish):
@@ -90,3 +95,33 @@ def test_a_system_that_reads_only_english_is_not_shown_as_unrun_on_german(publis
 def test_a_parser_that_learnt_from_a_new_genre_is_not_shown_as_meeting_it_anew(publish):
     publish([changed(record, train=f"{record.parameters.train},unsc") for record in RECORDS])
     assert isinstance(new_genres.new_genres_table(), NotRunNotice)
+
+
+def published_link_f1(label, task="parse"):
+    study = "structures" if task == "parse" else "audit"
+    records = [record for record in PUBLISHED_BY_STUDY[study] if record.parameters.label == label]
+    assert {record.parameters.train for record in records} == set(results.NEW_GENRES)
+    scored = [record if task == "parse" else record.trial("plain") for record in records]
+    return fmean(each.scores["link_f1"] for run in scored for each in run.evaluations if each.subset == "whole")
+
+
+def test_the_published_gains_are_differences_of_the_records_own_scores():
+    same_text, twice_the_text = (row[1].text.value for row in adapting.gains_table().rows)
+    with_head_start = published_link_f1("adapting+head-start-6")
+    assert same_text == pytest.approx(100 * (with_head_start - published_link_f1("adapting+afresh-6")))
+    assert twice_the_text == pytest.approx(100 * (with_head_start - published_link_f1("adapting+afresh-12")))
+    assert adapting.against_linear_rival(6).second == percent(published_link_f1("adapting", "structure"))
+
+
+def test_the_published_records_bear_out_the_chapters_words():
+    same_text, twice_the_text = ([cell.text.value for cell in row[1:-1]] for row in adapting.gains_table().rows)
+    assert same_text[0] == max(same_text), "worth most when text is scarce"
+    assert min(twice_the_text) > -1.5, "about as much as twice the text, or more"
+    assert adapting.against_afresh(adapting.AFRESH, 50, 100).noise == NOISE, "the last comparison shows little"
+    assert new_genres.against_position(genres.PARSER).noise == NOISE, "the parser's lead is gone"
+
+
+@pytest.mark.parametrize(("corpus", "about"), [("unsc", 8), ("demosthenes", 3), ("reviews", 50)])
+def test_the_smallest_share_has_about_as_many_documents_as_the_book_says(corpus, about):
+    sample = ParserCorpus.from_pairs(build_pairs(corpus, real_documents(corpus))).sample(adapting.SHARES[1])
+    assert len(sample.train) + len(sample.dev) == pytest.approx(about, rel=0.05)

@@ -1,19 +1,30 @@
 """What a new genre costs in labelled text: a parser learns from a growing share of it, afresh or with a head start."""
 
+from collections.abc import Sequence
 from itertools import product
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from aries_lib.figures.theme import MARKERS
+from aries_lib.studies import AuditStudy
 from book._code.board import Measurement, joined
-from book._code.documents import WHOLE
-from book._code.markup import NOT_APPLICABLE, InlineValues, RowGroup, Table, TableLine, estimate_cell, percent
+from book._code.documents import WHOLE, main_linker
+from book._code.markup import (
+    NOT_APPLICABLE,
+    InlineValues,
+    RowGroup,
+    Table,
+    TableCell,
+    TableLine,
+    estimate_cell,
+    percent,
+)
 from book._code.new_genres import parser_for, unadapted_parser
 from book._code.not_run import NotRunNotice, required, unless_not_run
 from book._code.plots import Plot, draw_lines, share_legend
 from book._code.results import NEW_GENRES, adapting_board
-from book._code.verdicts import comparison
+from book._code.verdicts import comparison, gap_cell
 
 HEAD_START, AFRESH = "head-start", "afresh"
 _STARTS = {HEAD_START: "with a head start", AFRESH: "afresh"}
@@ -33,17 +44,41 @@ def _overall(start: str, share: int) -> Measurement:
     return joined(adapted(start, share, corpus, WHOLE) for corpus in NEW_GENRES)
 
 
-def half_against_all() -> InlineValues | NotRunNotice:
-    """A head start and half of the labelled text, against all of it and no head start."""
-    return comparison(_overall(HEAD_START, 50), _overall(AFRESH, 100))
+def against_afresh(start: str, share: int, afresh_share: int) -> InlineValues | NotRunNotice:
+    """In mean link F1: one start with its share of the text, against starting afresh with another share."""
+    return comparison(_overall(start, share), _overall(AFRESH, afresh_share))
 
 
-def all_against_none() -> InlineValues | NotRunNotice:
-    """With a head start."""
-    return comparison(_overall(HEAD_START, 100), _overall(HEAD_START, 0))
+def _linear_rival(corpora: str | Sequence[str] = NEW_GENRES) -> Measurement:
+    """It counts words and sees where the units stand, and may learn from all the labelled text."""
+    board = adapting_board(study=AuditStudy.name)
+    return board.measure(main_linker(board), corpora, subset=WHOLE)
 
 
-def _table() -> Table:
+def against_linear_rival(share: int) -> InlineValues | NotRunNotice:
+    """In mean link F1, with a head start."""
+    return comparison(_overall(HEAD_START, share), _linear_rival())
+
+
+@unless_not_run
+def _gain_cell(share: int, afresh_share: int) -> TableCell:
+    return gap_cell(_overall(HEAD_START, share).minus(_overall(AFRESH, afresh_share)))
+
+
+def gains_table() -> Table:
+    shares = SHARES[1:]
+    rows: list[TableLine] = [
+        ["afresh, with as much text", *map(_gain_cell, shares, shares)],
+        ["afresh, with twice as much", *map(_gain_cell, shares, shares[1:]), NOT_APPLICABLE],
+    ]
+    caption = (
+        "Link F1 with a head start, minus that of starting afresh, in points with 95% intervals. Each is a mean over "
+        "the three corpora, and a column is the share of the text that the parser with a head start had."
+    )
+    return Table(caption, ["against", *(f"{share}%" for share in shares)], rows, name="head-start-gains")
+
+
+def scores_table() -> Table:
     rows: list[TableLine] = []
     for (score, subset), corpus in product(_SUBSETS.items(), NEW_GENRES):
         rows.append(RowGroup(f"{score} on {corpus}"))
@@ -51,7 +86,10 @@ def _table() -> Table:
             shares = [share for share in SHARES if share or start == HEAD_START]
             cells = {share: estimate_cell(adapted(start, share, corpus, subset)) for share in shares}
             rows.append([name, *(cells.get(share, NOT_APPLICABLE) for share in SHARES)])
-    caption = "A parser's test scores in percent, by the share of the labelled text that it learnt from."
+        if subset == WHOLE:
+            rival = estimate_cell(_linear_rival(corpus))
+            rows.append(["a linear classifier", *[NOT_APPLICABLE] * (len(SHARES) - 1), rival])
+    caption = "Test scores in percent, with 95% intervals, by the share of the labelled text that a parser learnt from."
     return Table(caption, ["", *(f"{share}%" for share in SHARES)], rows, name="adapting")
 
 
@@ -86,4 +124,4 @@ def adapting_plot() -> Plot:
     required([share for _, share in whole if share], "a parser that learns from the new genres")
     said = "; ".join(f"{_STARTS[start]} on {share}%, {percent(score)}" for (start, share), score in whole.items())
     caption = "A parser's test scores as it gets more labelled text of a new genre. Each step doubles the text."
-    return Plot(_panels(True), f"Line plots by corpus. Mean link F1: {said}.", caption, _table(), _panels(False))
+    return Plot(_panels(True), f"Line plots by corpus. Mean link F1: {said}.", caption, scores_table(), _panels(False))

@@ -1,5 +1,6 @@
 """Systems, corpora and protocols in the chapters' words. What is not listed keeps the name that the commands use."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -44,6 +45,9 @@ _LABEL_PARTS = {
     "genres": "another genre",
     "languages": "one of five languages",
     "all-documents": "on all the documents",
+    "new-genres": "trained on other genres",
+    "adapting": "trained on this genre",
+    "head-start": "with a head start",
 }
 # These views do not use their run's model.
 _WORDLESS_VIEWS = ("position-only", "previous-unit")
@@ -53,6 +57,8 @@ _CHAPTERS = {
     "german": "own/corpus",
     "genres": "transfer",
     "languages": "transfer",
+    "new-genres": "transfer",
+    "adapting": "transfer",
     "baseline": "in-dataset",
     "seqcls": "in-dataset",
     "tokcls": "in-dataset",
@@ -82,7 +88,13 @@ def task_name(task: str) -> str:
 def label_words(label: str) -> str:
     """What sets a run apart from the plain ones of the book's profile: "text only", for cpu+text-only."""
     parts = [part for part in label.split("+") if part != "cpu"]
-    return ", ".join(_LABEL_PARTS.get(part, part.replace("without-", "without ")) for part in parts)
+    return ", ".join(map(_part_words, parts))
+
+
+def _part_words(part: str) -> str:
+    if share := re.fullmatch(r"(afresh|head-start)-(\d+)", part):
+        return f"{_part_words(share[1])}, from {share[2]}% of it"
+    return _LABEL_PARTS.get(part, part.replace("without-", "without "))
 
 
 def system_title(system: System) -> str:

@@ -56,7 +56,8 @@ class Ranking:
         main = [entrant for entrant in entrants if self._is_main(entrant)] or entrants
         yield self.table(main)
         if variants := [entrant for entrant in entrants if not any(entrant is other for other in main)]:
-            caption = f"Variants, and systems for a few corpora, against the first system above. {self.caption}"
+            against = ", against the first system above" if self.averaged else ""
+            caption = f"Variants, and systems for a few corpora{against}. {self.caption}"
             table = replace(self, name=f"{self.name}-variants", caption=caption).table(variants, leaders=main)
             yield Folded(f"Show {len(variants)} more: variants, and systems for a few corpora", table)
 
@@ -176,7 +177,7 @@ def _is_repeated(system: System, other: System) -> bool:
     )
 
 
-def beyond_ranking(name: str, metric: str, entrants: Sequence[Entrant], **options: Any) -> Iterator[Table]:
+def beyond_ranking(name: str, metric: str, entrants: Sequence[Entrant], **options: Any) -> Iterator[Table | Folded]:
     """The table of the built-in corpora that are no part of the benchmark, if anybody was tested on one."""
     if corpora := [corpus for corpus in CORPORA if any(corpus in entrant.results for entrant in entrants)]:
         caption = (
@@ -184,7 +185,7 @@ def beyond_ranking(name: str, metric: str, entrants: Sequence[Entrant], **option
             f"{counted(len(corpora), 'corpus', 'corpora')} that no mean includes."
         )
         notes = {corpus: f"{CORPORA[corpus].language} {CORPORA[corpus].genre}" for corpus in corpora}
-        yield Ranking(f"{name}-beyond", caption, metric, corpora, notes=notes, **options).table(entrants)
+        yield from Ranking(f"{name}-beyond", caption, metric, corpora, notes=notes, **options).tables(entrants)
 
 
 def is_users_contest(corpus: str, entrants: Iterable[Entrant]) -> bool:

@@ -135,8 +135,8 @@ def new_genres_board(study: str = ParserStudy.name) -> Board:
     return _planned_board(study, "new-genres", NEW_GENRES)
 
 
-def adapting_board(variant: str) -> Board:
-    return _planned_board(ParserStudy.name, "adapting", NEW_GENRES, variant)
+def adapting_board(variant: str = "", study: str = ParserStudy.name) -> Board:
+    return _planned_board(study, "adapting", NEW_GENRES, variant)
 
 
 def official_board() -> Board:
