@@ -77,7 +77,7 @@ def claims_table(board: Board) -> Table:
         ),
         (
             TableCell("4. seqaln transfers best", "across corpora, against seqcls, which sees the same two texts"),
-            "Our loss for generating weighs less than the paper's.",
+            "Our loss for writing the conclusion weighs less than the paper's.",
             _lead(board, aligners, "cross-dataset"),
         ),
         (

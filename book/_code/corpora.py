@@ -70,7 +70,7 @@ def counts_table() -> Table:
         theirs = [TableCell(Number(count, ","), quoted=True) for count in _links_in_the_paper(name)]
         rows.append([TableCell(name, CORPORA[name].domain), *ours, *theirs])
     columns = [TableCell(label, whose) for whose in ("here", "ARIES's") for label in (INFERENCE, CONFLICT)]
-    caption = "Links as read here, beside ARIES's Table 1. Every copy is checked against these counts when it is read."
+    caption = "Links as read here, beside ARIES's Table 1. A download is checked against these counts when it is read."
     return Table(caption, ["", "documents", *columns], rows, name="corpus-counts")
 
 
@@ -109,8 +109,8 @@ def corpus_card(name: str) -> Table:
 def translations_card(original: str) -> Table:
     """Only what sets each apart: the rest is on the original's card."""
     translations = [corpus for corpus in CORPORA.values() if corpus.original == original]
-    rows = [[corpus.name, corpus.language, corpus.credit, corpus.licence] for corpus in translations]
-    return Table("", ["", "language", "credit", "licence"], rows, prose=True, name=f"{original}-translations")
+    rows = [[f"{corpus.name}, in {corpus.language}", corpus.credit, corpus.licence] for corpus in translations]
+    return Table("", ["corpus", "credit", "licence"], rows, prose=True, name=f"{original}-translations")
 
 
 def tagged_card(name: str) -> Table:
