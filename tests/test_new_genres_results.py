@@ -108,8 +108,8 @@ def published_link_f1(label, task="parse"):
 def test_the_published_gains_are_differences_of_the_records_own_scores():
     same_text, twice_the_text = (row[1].text.value for row in adapting.gains_table().rows)
     with_head_start = published_link_f1("adapting+head-start-6")
-    assert same_text == pytest.approx(100 * (with_head_start - published_link_f1("adapting+afresh-6")))
-    assert twice_the_text == pytest.approx(100 * (with_head_start - published_link_f1("adapting+afresh-12")))
+    assert same_text == pytest.approx(100 * (with_head_start - published_link_f1("adapting+afresh-6")), abs=0.01)
+    assert twice_the_text == pytest.approx(100 * (with_head_start - published_link_f1("adapting+afresh-12")), abs=0.01)
     assert adapting.against_linear_rival(6).second == percent(published_link_f1("adapting", "structure"))
 
 

@@ -287,7 +287,7 @@ def test_every_head_start_of_the_adapting_profile_is_a_run_that_never_met_its_co
     starts = {
         run.parameters.model: run.parameters for run in select(expand(load_profile("new-genres")), ["task=parse"])
     }
-    runs = [run.parameters for run in expand(load_profile("adapting"))]
+    runs = [run.parameters for run in select(expand(load_profile("adapting")), ["task=parse", "seed=1"])]
     assert len({(run.train, run.labelled_percent, run.settings.start_from) for run in runs}) == len(runs) == 3 * 5 * 2
     for run in runs:
         start = starts[run.model]

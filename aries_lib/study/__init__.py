@@ -72,13 +72,13 @@ def load_trial_records(results: str | Path | None = None) -> list[AuditRecord | 
         results: As for `load_records`.
 
     Returns:
-        A `TrialRecord` for each place in a table.
+        A `TrialRecord` for each place in a table. Those of the task `audit` come first.
 
     Example:
         >>> load_trial_records()[0].trial("pair-split").name
         'pair-split'
     """
     return [
-        *records_of(AuditStudy.name, AuditRecord, results),
+        *sorted(records_of(AuditStudy.name, AuditRecord, results), key=lambda record: record.parameters.task),
         *records_of(TransferStudy.name, TransferRecord, results),
     ]
