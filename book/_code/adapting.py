@@ -10,21 +10,12 @@ from aries_lib.figures.theme import MARKERS
 from aries_lib.studies import AuditStudy
 from book._code.board import Measurement, joined
 from book._code.documents import WHOLE, main_linker
-from book._code.markup import (
-    NOT_APPLICABLE,
-    InlineValues,
-    RowGroup,
-    Table,
-    TableCell,
-    TableLine,
-    estimate_cell,
-    percent,
-)
+from book._code.markup import NOT_APPLICABLE, InlineValues, RowGroup, Table, TableLine, estimate_cell, percent
 from book._code.new_genres import parser_for, unadapted_parser
 from book._code.not_run import NotRunNotice, required, unless_not_run
 from book._code.plots import Plot, draw_lines, share_legend
 from book._code.results import NEW_GENRES, adapting_board
-from book._code.verdicts import comparison, gap_cell
+from book._code.verdicts import comparison, difference_cell
 
 HEAD_START, AFRESH = "head-start", "afresh"
 _STARTS = {HEAD_START: "with a head start", AFRESH: "afresh"}
@@ -60,16 +51,12 @@ def against_linear_rival(share: int) -> InlineValues | NotRunNotice:
     return comparison(_overall(HEAD_START, share), _linear_rival())
 
 
-@unless_not_run
-def _gain_cell(share: int, afresh_share: int) -> TableCell:
-    return gap_cell(_overall(HEAD_START, share).minus(_overall(AFRESH, afresh_share)))
-
-
 def gains_table() -> Table:
     shares = SHARES[1:]
+    head_start, afresh = ([_overall(start, share) for share in shares] for start in (HEAD_START, AFRESH))
     rows: list[TableLine] = [
-        ["afresh, with as much text", *map(_gain_cell, shares, shares)],
-        ["afresh, with twice as much", *map(_gain_cell, shares, shares[1:]), NOT_APPLICABLE],
+        ["afresh, with as much text", *map(difference_cell, head_start, afresh)],
+        ["afresh, with twice as much", *map(difference_cell, head_start, afresh[1:]), NOT_APPLICABLE],
     ]
     caption = (
         "Link F1 with a head start, minus that of starting afresh, in points with 95% intervals. Each is a mean over "
