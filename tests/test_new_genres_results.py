@@ -58,8 +58,9 @@ def test_each_point_of_a_curve_is_the_run_with_that_share_and_start(publish):
     publish(RECORDS)
     for run in ADAPTING:
         start = adapting.HEAD_START if run.settings.start_from else adapting.AFRESH
-        (by_seed,) = adapting.adapted(start, run.labelled_percent, run.train, "test").cells
-        assert by_seed[run.seed].record.parameters == run
+        shown = adapting.adapted(start, run.labelled_percent, run.train, "test").records
+        its_seeds = [each for each in ADAPTING if (each.label, each.train) == (run.label, run.train)]
+        assert [each.parameters for each in shown] == its_seeds
     assert {run.labelled_percent for run in ADAPTING} == set(adapting.SHARES) - {0}
     (unadapted,) = adapting.adapted(adapting.HEAD_START, 0, "reviews", "whole").records
     assert (unadapted.parameters.profile, unadapted.parameters.model) == ("new-genres", "FacebookAI/xlm-roberta-base")
@@ -114,7 +115,9 @@ def test_the_published_gains_are_differences_of_the_records_own_scores():
 
 
 def test_the_published_records_bear_out_the_chapters_words():
-    same_text, twice_the_text = ([cell.text.value for cell in row[1:-1]] for row in adapting.gains_table().rows)
+    same_text, twice_the_text = (
+        [cell.text.value for cell in row[1:] if cell.bounds] for row in adapting.gains_table().rows
+    )
     assert same_text[0] == max(same_text), "worth most when text is scarce"
     assert min(twice_the_text) > -1.5, "about as much as twice the text, or more"
     assert adapting.against_afresh(adapting.AFRESH, 50, 100).noise == NOISE, "the last comparison shows little"

@@ -287,14 +287,17 @@ def test_every_head_start_of_the_adapting_profile_is_a_run_that_never_met_its_co
     starts = {
         run.parameters.model: run.parameters for run in select(expand(load_profile("new-genres")), ["task=parse"])
     }
-    runs = [run.parameters for run in select(expand(load_profile("adapting")), ["task=parse", "seed=1"])]
-    assert len({(run.train, run.labelled_percent, run.settings.start_from) for run in runs}) == len(runs) == 3 * 5 * 2
+    runs = [run.parameters for run in select(expand(load_profile("adapting")), ["task=parse"])]
+    distinct = {(run.train, run.labelled_percent, run.settings.start_from, run.seed) for run in runs}
+    assert len(distinct) == len(runs) == 3 * 5 * (1 + 2)  # a head start, and two seeds afresh
     for run in runs:
         start = starts[run.model]
         assert run.train in set(start.tests) - set(start.trains)
         assert run.settings.start_from in ("", start.label)
         assert run.settings.model_copy(update={"start_from": ""}) == start.settings
-        assert resolve("parse", run.model_dump(include={"profile", "model", "variant", "train", "tests"})) == run
+        assert (
+            resolve("parse", run.model_dump(include={"profile", "model", "variant", "train", "tests", "seed"})) == run
+        )
 
 
 def test_a_run_never_starts_from_a_parser_that_learnt_its_test_documents(going_on, parser, tmp_path):
