@@ -127,7 +127,7 @@ def test_the_genres_profile_has_the_parsers_folds_and_the_large_profiles_setting
 
     folds = [(run.variant, run.trains, run.tests) for run in planned("cpu", "task=parse") if "without" in run.variant]
     runs = planned("genres")
-    assert [(run.variant, run.trains, run.tests) for run in runs] == 2 * folds
+    assert [(run.variant, run.trains, run.tests) for run in runs] == 3 * folds
     large = planned("large", "task=seqcls", "architecture=encoder")[0]
     for run in runs[:4]:
         assert (run.model, run.train_pairs, run.dev_pairs) == (large.model, large.train_pairs, large.dev_pairs)

@@ -35,3 +35,7 @@ systems:
   - {<<: *position, variant: without-science, left_out: [acsp, abstrct]}
   - {<<: *position, variant: without-debates, left_out: [us2016, qt30]}
   - {<<: *position, variant: without-comments, left_out: [cdcp]}
+  - &matched {<<: *position, model: position-matched}
+  - {<<: *matched, variant: without-science, left_out: [acsp, abstrct]}
+  - {<<: *matched, variant: without-debates, left_out: [us2016, qt30]}
+  - {<<: *matched, variant: without-comments, left_out: [cdcp]}

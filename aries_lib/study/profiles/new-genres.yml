@@ -24,7 +24,8 @@ systems:
     settings: {form: cloze, learning_rate: 2.0e-4, frozen_layers: 12, prior: true}
     together: true
     left_out: &english [unsc, demosthenes]
-  - {task: baseline, model: position, together: true, left_out: [unsc, demosthenes, reviews]}
+  - &position {task: baseline, model: position, together: true, left_out: [unsc, demosthenes, reviews]}
+  - {<<: *position, model: position-matched}
 
 # As in cpu.
 transfer:
