@@ -123,6 +123,24 @@ def test_the_published_records_bear_out_the_chapters_words():
     assert adapting.against_afresh(adapting.AFRESH, 50, 100).noise == NOISE, "the last comparison shows little"
     assert new_genres.against_position(genres.PARSER).noise == NOISE, "the parser's lead is gone"
 
+    def mean_gain(corpus):
+        """In macro-F1, over the shares."""
+        with_head_start, afresh = (
+            fmean(adapting.adapted(start, share, corpus, "test").mean() for share in adapting.SHARES[1:])
+            for start in (adapting.HEAD_START, adapting.AFRESH)
+        )
+        return with_head_start - afresh
+
+    assert mean_gain("demosthenes") < 0.01 < min(mean_gain("unsc"), mean_gain("reviews")), "little on the rulings"
+
+
+def test_on_the_matched_sets_the_control_is_the_one_that_learnt_from_matched_pairs():
+    (record,) = [each for each in results.new_genres_board("relations").records if "matched" in each.parameters.model]
+    its_mean = fmean(record.evaluation(corpus, "matched").scores["macro_f1"] for corpus in results.NEW_GENRES)
+    assert new_genres.against_position(genres.PARSER, "matched").second == percent(its_mean)
+    assert [row[0].text for row in new_genres.new_genres_table("matched").rows][-1] == genres.MATCHED_CONTROL
+    assert genres.MATCHED_CONTROL not in [row[0].text for row in new_genres.new_genres_table().rows]
+
 
 @pytest.mark.parametrize(("corpus", "about"), [("unsc", 8), ("demosthenes", 3), ("reviews", 50)])
 def test_the_smallest_share_has_about_as_many_documents_as_the_book_says(corpus, about):

@@ -27,7 +27,6 @@ from aries_lib.comparing.systems import SystemKey
 from aries_lib.figures import results_table
 from aries_lib.metrics.relations import scores_from_confusion
 from aries_lib.relations.data import build_pairs
-from aries_lib.relations.runs import WITH_POSITION
 from aries_lib.relations.trials import PLAIN
 from aries_lib.studies import studies_by_task
 from aries_lib.study.profiles import expand, load_profile
@@ -125,10 +124,29 @@ def test_the_last_step_changes_what_the_chapter_says():
 def test_the_large_model_leads_on_a_new_genre_only_where_distance_is_no_help():
     assert genres.parser_against(genres.LARGE_WITH_NEARNESS).noise == NOISE
     assert genres.parser_against(genres.LARGE, subset="matched").beats == "loses to"
-    alone, near = (
-        results.genre_board("science").measure(LARGE_ENCODER, "abstrct", trial=view) for view in (PLAIN, WITH_POSITION)
-    )
-    assert near.mean() < alone.mean()
+    assert genres.nearness_on("abstrct").beats == "loses to"
+
+
+def test_about_half_of_the_gain_from_context_on_a_new_corpus_is_acsps():
+    board = results.transfer_board()
+
+    def gain(corpus):
+        with_context, text_only = (
+            board.measure(board.main_system("left-out"), corpus, trial=view).mean() for view in (PLAIN, "text-only")
+        )
+        return with_context - text_only
+
+    assert gain("acsp") / sum(map(gain, results.PARSED_CORPORA)) == pytest.approx(0.5, abs=0.1)
+
+
+def test_only_the_cues_to_position_move_the_parsers_choosing_score_by_a_point():
+    scores = {
+        (variant, record.parameters.model): max(point["dev_score"] for point in record.curve)
+        for variant, board in results.parser_tuning_boards("tuning").items()
+        for record in board.records
+    }
+    plain = scores["", ENCODER.model]
+    assert [variant for (variant, _), score in scores.items() if abs(score - plain) >= 0.01] == ["no-position-cues"]
 
 
 @pytest.mark.parametrize("name", [*results.PARSED_CORPORA, "demosthenes"])

@@ -39,7 +39,7 @@ from book._code.taggers import (
     taggers_table,
     with_sentence_counts,
 )
-from book._code.verdicts import Verdict, points, seed_spread, shortfall
+from book._code.verdicts import Verdict, seed_spread, shortfall
 
 # The best taggers
 
@@ -177,14 +177,17 @@ def rescoring_effect(steps: Sequence[ProtocolStep]) -> InlineValues:
 def sentence_training_effect(board: Board, steps: Sequence[ProtocolStep]) -> InlineValues:
     """Training on sentences against training on documents, and the `mean` that it has.
 
-    `left_over` is that mean minus the paper's, and `unusable` is its verdict on the claim that span F1 stays under 40.
+    `left_over` is that mean minus the paper's, and `left_over_noise` says whether chance explains it. `unusable` is
+    the mean's verdict on the claim that span F1 stays under 40.
     """
     _, on_documents, on_sentences = (step.overall for step in steps)
     estimate, spread = on_sentences.estimate(BY_SENTENCE), _spread(board, BY_SENTENCE)
     _, unusable = Verdict(shortfall(_USABLE, estimate), spread).claim_cells()
+    left_over = Verdict(Estimate(*(bound - _papers_mean() for bound in astuple(estimate))), spread).inline()
     return Verdict(on_sentences.minus(on_documents, BY_SENTENCE), spread).inline(
         mean=percent(estimate.value),
-        left_over=points(Estimate(*(bound - _papers_mean() for bound in astuple(estimate)))),
+        left_over=left_over.points,
+        left_over_noise=left_over.noise,
         unusable=unusable.text,
     )
 

@@ -1,4 +1,4 @@
-"""Three genres that no choice has met: what the finished systems score on them, having learnt from none."""
+"""Three genres that were kept aside: what the finished systems score on them, having learnt from none."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,10 +10,10 @@ from aries_lib.relations.trials import PLAIN
 from aries_lib.studies import RelationStudy, TransferStudy
 from aries_lib.transfer.settings import POOLED
 from book._code.board import Measurement, joined
-from book._code.genres import CONTROL, LARGE, LARGE_WITH_NEARNESS, PARSER
+from book._code.genres import CONTROL, LARGE, LARGE_WITH_NEARNESS, MATCHED_CONTROL, PARSER, shown_on
 from book._code.markup import NOT_APPLICABLE, InlineValues, Table, TableCell, TableRow, estimate_cell
 from book._code.not_run import NotRunNotice, required, unless_not_run
-from book._code.relations import LARGE_ENCODER, POSITION
+from book._code.relations import CONTROLS, LARGE_ENCODER, POSITION
 from book._code.results import NEW_GENRES, new_genres_board
 from book._code.verdicts import comparison
 
@@ -45,19 +45,19 @@ _SYSTEMS: dict[str, Callable[[str, str], Measurement]] = {
     LARGE: partial(_of_pairs, LARGE_ENCODER, PLAIN),
     LARGE_WITH_NEARNESS: partial(_of_pairs, LARGE_ENCODER, WITH_POSITION),
     CONTROL: partial(_of_pairs, POSITION, PLAIN),
+    MATCHED_CONTROL: partial(_of_pairs, CONTROLS["matched"], PLAIN),
 }
 
 
 def _corpora_of(system: str) -> Sequence[str]:
     """The others read only English."""
-    return NEW_GENRES if system in (PARSER, CONTROL) else IN_ENGLISH
+    return NEW_GENRES if system in (PARSER, CONTROL, MATCHED_CONTROL) else IN_ENGLISH
 
 
-def against_position(system: str) -> InlineValues | NotRunNotice:
-    """On the corpora that the system can read."""
-    ours, control = (
-        joined(_SYSTEMS[name](corpus, "test") for corpus in _corpora_of(system)) for name in (system, CONTROL)
-    )
+def against_position(system: str, subset: str = "test") -> InlineValues | NotRunNotice:
+    """On the corpora that the system can read, against the control that suits the subset."""
+    names = system, MATCHED_CONTROL if subset == "matched" else CONTROL
+    ours, control = (joined(_SYSTEMS[name](corpus, subset) for corpus in _corpora_of(system)) for name in names)
     return comparison(ours, control)
 
 
@@ -65,8 +65,8 @@ def against_position(system: str) -> InlineValues | NotRunNotice:
 def new_genres_table(subset: str = "test") -> Table:
     required([*new_genres_board().records, *new_genres_board(RelationStudy.name).records], "the three new genres")
     rows: list[TableRow] = []
-    for system, scores in _SYSTEMS.items():
-        cells = {corpus: estimate_cell(scores(corpus, subset)) for corpus in _corpora_of(system)}
+    for system in shown_on(subset, _SYSTEMS):
+        cells = {corpus: estimate_cell(_SYSTEMS[system](corpus, subset)) for corpus in _corpora_of(system)}
         rows.append([system, *(cells.get(corpus, NOT_APPLICABLE) for corpus in NEW_GENRES)])
     header: TableRow = ["", *(TableCell(corpus, CORPORA[corpus].domain) for corpus in NEW_GENRES)]
     caption = (

@@ -176,7 +176,7 @@ transfer:
     - &large {task: pooled, model: cross-encoder/nli-deberta-v3-base, millions: 85}
     - {<<: *large, task: left-out}
     - {<<: *large, task: left-out, variant: no-kin, tests: [us2016, qt30]}
-    # This study's last run: the finished system, once, on a corpus that no choice has met.
+    # This study's last run: the finished system, once, on a corpus that was kept aside.
     - {<<: *large, variant: unseen, tests: [mtc2]}
 
 structures:

@@ -1,4 +1,4 @@
-# Three genres that no choice has met, scored once. Each system has the settings of the profile that its comment names.
+# Three genres that were kept aside, scored once. Each system has the settings of the profile that its comment names.
 # Settle those profiles before you run this one: a setting that is changed afterwards has seen these scores.
 corpora: &known [mtc, aaec, cdcp, acsp, abstrct, us2016, qt30]
 train_pairs: 3000
