@@ -37,6 +37,8 @@ DEBATES = ("us2016", "qt30")
 UNSEEN_CORPUS = "mtc2"
 # The variants of the transferring system: with both debates left out, and tested on the unseen corpus.
 NO_KIN, UNSEEN = "no-kin", "unseen"
+# The variant of large-tuning that tries a longer training, and no form.
+SIX_EPOCHS = "six-epochs"
 PARSED_CORPORA = tuple(with_positions(ARIES_CORPORA))
 OFFICIAL_CORPORA = ("aaec", "abstrct", "cdcp")
 # The parser's variants: one for all corpora, and one "without-" each genre.
@@ -81,6 +83,11 @@ def relations_board(profile: str = BOOK_PROFILE) -> Board:
 def large_board() -> Board:
     """ARIES's grid at the paper's model sizes, with a row for each system whether or not it was run."""
     return _planned_board(RelationStudy.name, "large", ARIES_CORPORA)
+
+
+def longer_training_board() -> Board:
+    """The large decoder with twice the epochs, on development pairs only."""
+    return _planned_board(RelationStudy.name, "large-tuning", ("aaec", "qt30"), SIX_EPOCHS)
 
 
 def prompting_board(variant: str = "") -> Board:

@@ -23,6 +23,7 @@ from aries_lib.study.profiles import expand, load_profile
 from book._code.board import Board
 from book._code.markup import InlineValues, Table, TableCell, TableRow, counted, estimate_cell, mean_cell
 from book._code.not_run import required, unless_not_run
+from book._code.results import SIX_EPOCHS
 from book._code.values import Number
 from book._code.verdicts import interval_verdict, points
 
@@ -169,7 +170,7 @@ def tuning_table(records: Sequence[Record], system: SystemKey, profile: str = "t
 
 
 def forms_table(records: Sequence[Record]) -> Table:
-    planned = expand(load_profile("large-tuning"))
+    planned = [run for run in expand(load_profile("large-tuning")) if run.parameters.variant != SIX_EPOCHS]
     boards = {run.parameters.variant: Board(RelationStudy.name, run.parameters.label, records) for run in planned}
     corpus = planned[0].parameters.train
     rows: list[TableRow] = [

@@ -46,3 +46,5 @@ systems:
     settings: &decoder-settings {form: cloze, learning_rate: 3.0e-4, frozen_layers: 12}
   - {<<: *decoder, variant: prose, settings: {<<: *decoder-settings, form: prose}}
   - {<<: *decoder, variant: separator, settings: {<<: *decoder-settings, form: separator, line_breaks: true}}
+  # A later check, which chooses nothing: does the decoder catch up with the encoder if it trains twice as long?
+  - {<<: *decoder, variant: six-epochs, corpora: [aaec, qt30], settings: {<<: *decoder-settings, form: prose, epochs: 6}}
