@@ -48,7 +48,7 @@ def claims_table(board: Board) -> Table:
     set_ups = _run_pairs(board, [(("seqcls", kind), ("tokcls", kind)) for kind in ARCHITECTURES])
     aligners = _run_pairs(board, [(("seqaln", ENCODER_DECODER), ("seqcls", ENCODER_DECODER))])
     learners = [pair for pair in _run_pairs(board, _AGAINST_SEQCLS) if _have_one_schedule(board, *pair)]
-    whole = [system for system in models(board) if board.measure(system, with_positions(board.corpora)).is_whole]
+    whole = _whole_systems(board)
     tasks = in_words([first.task for first, _ in decoders], "either set-up")
     names = in_words([first.name for first, _ in set_ups], "any model")
     others = in_words(list(dict.fromkeys(other.task for other, _ in learners)), "another set-up")
@@ -109,14 +109,14 @@ def claim_verdicts(board: Board) -> InlineValues:
     return InlineValues(**{name: row[-1].text for name, row in zip(names, claims_table(board).rows, strict=True)})
 
 
+def _whole_systems(board: Board) -> list[SystemKey]:
+    """Those that were run on every corpus with positions."""
+    return [system for system in models(board) if board.measure(system, with_positions(board.corpora)).is_whole]
+
+
 def _run_pairs(board: Board, pairs: Iterable[tuple[_GridCell, _GridCell]]) -> list[tuple[SystemKey, SystemKey]]:
     """Those pairs of which both systems were run on every corpus. The table's rows name them."""
-    corpora = with_positions(board.corpora)
-    systems = {
-        (system.task, board.architectures[system]): system
-        for system in models(board)
-        if board.measure(system, corpora).is_whole
-    }
+    systems = {(system.task, board.architectures[system]): system for system in _whole_systems(board)}
     return [(systems[first], systems[second]) for first, second in pairs if first in systems and second in systems]
 
 
@@ -166,15 +166,16 @@ def _epochs_to_converge(run: Record) -> float:
 def epochs_table(board: Board) -> Table:
     """The learning curves behind the claim on convergence, and how many of them were cut short."""
     systems = required(models(board), f"the {board.label} profile's models")
-    epochs = max(len(record.curve) for record in board.records)
+    # A small corpus trains for more epochs, and those have no mean.
+    lengths = ([len(run.curve) for run in _first_runs(board, system)] for system in _whole_systems(board))
+    epochs = max(map(min, lengths), default=0)
     rows = [[TableCell(system.name, system.task), *_curve_cells(board, system, epochs)] for system in systems]
     caption = (
         "Macro-F1 in percent on development pairs after each epoch, with the first seed, as a mean "
         "over the corpora without amp. The last column counts the corpora whose best epoch was the last."
     )
-    return Table(
-        caption, ["", *(f"epoch {epoch + 1}" for epoch in range(epochs)), "best at the end"], rows, name="epochs"
-    )
+    header = ["", *(f"epoch {epoch + 1}" for epoch in range(epochs)), "best at the end"]
+    return Table(caption, header, rows, name=f"epochs-{board.label}")
 
 
 @unless_not_run

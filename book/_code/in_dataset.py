@@ -6,9 +6,17 @@ from types import SimpleNamespace
 from aries_lib.comparing.systems import SystemKey
 from book._code.board import Board, Measurement, with_positions
 from book._code.markup import InlineValues, Table, TableEntry, estimate_cell, in_words, percent
-from book._code.not_run import unless_not_run
+from book._code.not_run import NotRunNotice, unless_not_run
 from book._code.papers import IN_DATASET, aries_encoder_mean
-from book._code.relations import CONTROLS, ENCODER, LARGE_ENCODER, systems_table, within_against_across
+from book._code.relations import (
+    CONTROLS,
+    DECODER,
+    ENCODER,
+    LARGE_DECODER,
+    LARGE_ENCODER,
+    systems_table,
+    within_against_across,
+)
 from book._code.verdicts import comparison
 
 _SUBSET_NAMES = {"test": "test split", "matched": "matched set", "dev": "development set"}
@@ -31,6 +39,12 @@ def corpora_led(board: Board, first: SystemKey, second: SystemKey) -> InlineValu
         first=in_words([name for name, gap in gaps.items() if gap.value > 0]),
         second=in_words([name for name, gap in gaps.items() if gap.value < 0]),
     )
+
+
+def large_decoder(large: Board, small: Board) -> InlineValues | NotRunNotice:
+    """gpt2-medium against the small decoder."""
+    corpora = with_positions(large.corpora)
+    return comparison(large.measure(LARGE_DECODER, corpora), small.measure(DECODER, corpora))
 
 
 def large_encoder(large: Board, small: Board) -> SimpleNamespace:

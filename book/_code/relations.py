@@ -30,8 +30,10 @@ from book._code.results import MAIN_MODEL
 from book._code.verdicts import comparison
 
 ENCODER = MAIN_MODEL
+DECODER = SystemKey("seqcls", "distilbert/distilgpt2")
 IN_DOCUMENT = SystemKey("tokcls", ENCODER.model)
 LARGE_ENCODER = SystemKey("seqcls", "FacebookAI/roberta-large")
+LARGE_DECODER = SystemKey("seqcls", "openai-community/gpt2-medium")
 MAJORITY = SystemKey(BASELINE, "majority")
 TFIDF = SystemKey(BASELINE, "tfidf")
 DISTANCE = SystemKey(BASELINE, "distance")

@@ -37,8 +37,9 @@ DEBATES = ("us2016", "qt30")
 UNSEEN_CORPUS = "mtc2"
 # The variants of the transferring system: with both debates left out, and tested on the unseen corpus.
 NO_KIN, UNSEEN = "no-kin", "unseen"
-# The variant of large-tuning that tries a longer training, and no form.
+# The variant of large-tuning that tries a longer training and no form, and its corpora.
 SIX_EPOCHS = "six-epochs"
+SLOW_CORPORA = ("aaec", "qt30")
 PARSED_CORPORA = tuple(with_positions(ARIES_CORPORA))
 OFFICIAL_CORPORA = ("aaec", "abstrct", "cdcp")
 # The parser's variants: one for all corpora, and one "without-" each genre.
@@ -87,7 +88,7 @@ def large_board() -> Board:
 
 def longer_training_board() -> Board:
     """The large decoder with twice the epochs, on development pairs only."""
-    return _planned_board(RelationStudy.name, "large-tuning", ("aaec", "qt30"), SIX_EPOCHS)
+    return _planned_board(RelationStudy.name, "large-tuning", SLOW_CORPORA, SIX_EPOCHS)
 
 
 def prompting_board(variant: str = "") -> Board:
