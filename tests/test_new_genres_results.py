@@ -123,6 +123,12 @@ def test_the_published_records_bear_out_the_chapters_words():
     assert adapting.against_afresh(adapting.AFRESH, 50, 100).noise == NOISE, "the last comparison shows little"
     assert new_genres.against_position(genres.PARSER).noise == NOISE, "the parser's lead is gone"
 
+    rows = {row[0].text: row[1:] for row in new_genres.new_genres_table().rows}
+    leads = [
+        ours.text.value > rule.text.value for ours, rule in zip(rows[genres.PARSER], rows[genres.CONTROL], strict=True)
+    ]
+    assert leads == [corpus == "reviews" for corpus in results.NEW_GENRES], "it leads only on the reviews"
+
     def mean_gain(corpus):
         """In macro-F1, over the shares."""
         with_head_start, afresh = (

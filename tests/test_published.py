@@ -127,6 +127,18 @@ def test_the_large_model_leads_on_a_new_genre_only_where_distance_is_no_help():
     assert genres.nearness_on("abstrct").beats == "loses to"
 
 
+def test_the_nearness_that_meets_the_court_rulings_has_a_direction():
+    (record,) = results.new_genres_board("relations").measure(LARGE_ENCODER, "demosthenes").records
+    assert record.chosen["prior_signed"]
+
+
+def test_both_large_models_are_still_learning_on_most_corpora():
+    at_the_end = {
+        row[0].text: row[-1].text for row in epochs_table(results.large_board()).rows if row[0].note == "seqcls"
+    }
+    assert all(int(at_the_end[model].split()[0]) > 7 / 2 for model in ("roberta-large", "gpt2-medium"))
+
+
 def test_about_half_of_the_gain_from_context_on_a_new_corpus_is_acsps():
     board = results.transfer_board()
 

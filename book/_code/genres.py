@@ -84,6 +84,7 @@ def genres_table(subset: str = "test") -> Table:
     sets = "test splits" if subset == "test" else "matched sets"
     caption = f"Macro-F1 in percent on the {sets} of a genre that was left out of training, with 95% intervals."
     caption += " roberta-large reads two units alone, and with nearness it also favours units that stand close."
+    caption += " For essays and science, the left-out system learnt from the genre's other corpus."
     return Table(caption, header, rows, name=f"genres-{subset}", best="column")
 
 

@@ -36,11 +36,10 @@ _COMMANDS_PAGE = "cell-commands.html"
 _CAPTION = (
     "Test macro-F1 in percent. A column is the training corpus. “Within” is the score on that corpus, over its 95% "
     "interval, and “across” is the mean on all the others. The last column leaves out amp, for training and for "
-    "testing."
+    "testing, so it is not the mean of a row's “across” cells."
 )
 _ON_THE_PAPERS_ROWS = (
-    "ARIES's rows are under its own protocol. Its “across” cells count amp as a test corpus, so their mean is not "
-    "the last column's, which we take from its heatmaps."
+    "ARIES's rows are from its own pairs and splits, and we take their last column across corpora from its heatmaps."
 )
 
 
