@@ -33,6 +33,7 @@ from aries_lib.study.profiles import expand, load_profile
 from book._code import genres, index, parser, reconstruction, results
 from book._code.claims import claims_table, epochs_table
 from book._code.in_dataset import in_dataset_table, large_encoder
+from book._code.longer_training import catching_up
 from book._code.markup import percent
 from book._code.papers import ARIES_CORPORA
 from book._code.relations import (
@@ -40,6 +41,7 @@ from book._code.relations import (
     CONTROLS,
     ENCODER,
     IN_DOCUMENT,
+    LARGE_DECODER,
     LARGE_ENCODER,
     MAJORITY,
     TFIDF,
@@ -130,6 +132,27 @@ def test_the_large_model_leads_on_a_new_genre_only_where_distance_is_no_help():
 def test_the_nearness_that_meets_the_court_rulings_has_a_direction():
     (record,) = results.new_genres_board("relations").measure(LARGE_ENCODER, "demosthenes").records
     assert record.chosen["prior_signed"]
+
+
+def test_twice_the_epochs_close_about_half_of_the_decoders_gap_and_on_qt30_nearly_all():
+    def best(label, model, corpus):
+        (record,) = [
+            each
+            for each in PUBLISHED
+            if (each.parameters.label, SystemKey.of(each.parameters), each.parameters.train) == (label, model, corpus)
+        ]
+        return max(point["dev_macro_f1"] for point in record.curve)
+
+    def share_closed(*corpora):
+        runs = ("large", LARGE_DECODER), ("large-tuning+six-epochs", LARGE_DECODER), ("large", LARGE_ENCODER)
+        usual, longer, encoder = (mean(best(*run, corpus) for corpus in corpora) for run in runs)
+        return (longer - usual) / (encoder - usual)
+
+    assert share_closed("aaec", "qt30") == pytest.approx(0.5, abs=0.1)
+    assert 0.9 < share_closed("qt30") < 1
+    assert catching_up().longer == percent(
+        mean(best("large-tuning+six-epochs", LARGE_DECODER, corpus) for corpus in results.SLOW_CORPORA)
+    )
 
 
 def test_both_large_models_are_still_learning_on_most_corpora():

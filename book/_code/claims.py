@@ -62,7 +62,7 @@ def claims_table(board: Board) -> Table:
         ),
         (
             TableCell("2. The decoder beats the encoder", f"in {tasks}"),
-            "Our decoder has not been pretrained on dialogue.",
+            "Our decoder has not been pretrained on dialogue, and may stop too soon.",
             _lead(board, decoders, "in-dataset"),
         ),
         (
