@@ -12,7 +12,7 @@ from book._code.parser import parser_scores
 from book._code.plots import Plot
 from book._code.relations import POSITION
 from book._code.results import MICROTEXTS, PARSED_CORPORA, languages_board, parser_board
-from book._code.verdicts import comparison, difference_cell
+from book._code.verdicts import comparison, difference_cell, noise_cell
 
 _ENGLISH = MICROTEXTS[0]
 
@@ -52,7 +52,8 @@ def languages_heatmap() -> Plot:
     panels = [panel_of("the multilingual parser", _parser_cells()), panel_of("position", _position_cells())]
     caption = (
         "Macro-F1 in percent on the microtexts' test pairs, which are the same in every language. Lighter is higher, "
-        f"and the outlined cells are within a language. The parser's cells are means over {_seeds()}."
+        f"and the outlined cells are within a language. The parser's cells are means over {_seeds()}. "
+        "Those of position vary a little, since a translation moves where units and sentences begin."
     )
     names = {corpus: CORPORA[corpus].language for corpus in MICROTEXTS}
     return panels_plot(panels, names, caption, languages_board(ParserStudy.name).protocol)
@@ -75,14 +76,14 @@ def costs_table() -> Table:
     ):
         rows.append(RowGroup(title))
         rows += [
-            [score, estimate_cell(home), estimate_cell(abroad), difference_cell(abroad, home)]
+            [score, estimate_cell(home), estimate_cell(abroad), difference_cell(abroad, home), noise_cell(abroad, home)]
             for score, (home, abroad) in changes.items()
         ]
     caption = (
         "What a parser scores on the microtexts after learning from them in the same language, and after learning "
         "from something else. Scores are in percent, with 95% intervals."
     )
-    return Table(caption, ["", "the same", "something else", "change"], rows, name="languages")
+    return Table(caption, ["", "the same", "something else", "change", "the change is"], rows, name="languages")
 
 
 def language_cost(subset: str = "test") -> InlineValues | NotRunNotice:

@@ -40,15 +40,18 @@ class Verdict:
             return Outcome.WITHIN_SEEDS
         return Outcome.AHEAD if self.gap.value > 0 else Outcome.BEHIND
 
+    @property
+    def spread_note(self) -> str:
+        return f"seed range {percent(self.spread, 1)}" if self.spread else ""
+
     def claim_cells(self, scale: float = 100) -> list[TableCell]:
         """The gap and the verdict, for a paper's claim that the gap is positive."""
-        spread = f"seed range {percent(self.spread, 1)}" if self.spread else ""
         words = {
             Outcome.AHEAD: "holds",
             Outcome.BEHIND: "fails",
             Outcome.ONE_SEED: "is undecided, on one seed",
         }
-        return [gap_cell(self.gap, scale), TableCell(words.get(self.outcome, f"is {_NOISE}"), spread)]
+        return [gap_cell(self.gap, scale), TableCell(words.get(self.outcome, f"is {_NOISE}"), self.spread_note)]
 
     def inline(self, **more: object) -> InlineValues:
         """For a chapter's sentences: whether the first `beats` the second, and the `verdict` with its evidence.
@@ -159,3 +162,10 @@ def gap_cell(gap: Estimate, scale: float = 100) -> TableCell:
 @unless_not_run
 def difference_cell(first: Measurement, second: Measurement) -> TableCell:
     return gap_cell(first.minus(second))
+
+
+@unless_not_run
+def noise_cell(first: Measurement, second: Measurement) -> TableCell:
+    """Whether a difference is beyond noise, over the seed range that it had to exceed."""
+    verdict = weigh([first], [second])
+    return TableCell(verdict.inline().noise, verdict.spread_note)
