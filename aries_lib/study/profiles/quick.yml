@@ -41,6 +41,8 @@ systems:
   - {task: baseline, model: premise-only}
   - {task: baseline, model: conclusion-only}
   - {task: baseline, model: distance}
+  - {task: baseline, model: position}
+  - {task: baseline, model: position-matched}
 
 components:
   corpora: [sample-town, sample-health, sample-school]
