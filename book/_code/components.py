@@ -177,8 +177,8 @@ def rescoring_effect(steps: Sequence[ProtocolStep]) -> InlineValues:
 def sentence_training_effect(board: Board, steps: Sequence[ProtocolStep]) -> InlineValues:
     """Training on sentences against training on documents, and the `mean` that it has.
 
-    `left_over` is that mean minus the paper's, and `left_over_noise` says whether chance explains it. `unusable` is
-    the mean's verdict on the claim that span F1 stays under 40.
+    `left_over` is the verdict on that mean minus the paper's, and `unusable` is the mean's verdict on the claim that
+    span F1 stays under 40.
     """
     _, on_documents, on_sentences = (step.overall for step in steps)
     estimate, spread = on_sentences.estimate(BY_SENTENCE), _spread(board, BY_SENTENCE)
@@ -186,8 +186,7 @@ def sentence_training_effect(board: Board, steps: Sequence[ProtocolStep]) -> Inl
     left_over = Verdict(Estimate(*(bound - _papers_mean() for bound in astuple(estimate))), spread).inline()
     return Verdict(on_sentences.minus(on_documents, BY_SENTENCE), spread).inline(
         mean=percent(estimate.value),
-        left_over=left_over.points,
-        left_over_noise=left_over.noise,
+        left_over=left_over.verdict,
         unusable=unusable.text,
     )
 
