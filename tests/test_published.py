@@ -248,7 +248,7 @@ def test_a_large_model_is_published_only_in_the_form_that_is_best_on_development
         return {record.parameters.settings.form for record in records}
 
     tuning = [record for record in PUBLISHED if record.parameters.profile == "large-tuning"]
-    tuning = [record for record in tuning if record.parameters.variant != results.SIX_EPOCHS]
+    tuning = [record for record in tuning if record.parameters.train == "us2016"]
     assert tuning
     for record in PUBLISHED:
         if record.parameters.label in ("large", "reconstructed+other-documents"):

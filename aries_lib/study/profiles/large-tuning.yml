@@ -27,7 +27,11 @@ systems:
     variant: cloze
     settings: &both-settings {form: cloze, learning_rate: 1.0e-3, frozen_layers: 6, short_decoder: true}
   - {<<: *both, variant: prose, settings: {<<: *both-settings, form: prose}}
-  - {<<: *both, variant: separator, settings: {<<: *both-settings, form: separator}}
+  # The other corpora choose nothing. They show how much of seqcls's lead over seqaln comes from the cloze.
+  - <<: *both
+    variant: separator
+    corpora: [us2016, mtc, aaec, cdcp, acsp, abstrct, qt30]
+    settings: {<<: *both-settings, form: separator}
   - &encoder
     task: seqcls
     architecture: encoder
