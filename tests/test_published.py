@@ -41,14 +41,17 @@ from book._code.relations import (
     CONTROLS,
     ENCODER,
     IN_DOCUMENT,
+    LARGE_ALIGNER,
     LARGE_DECODER,
     LARGE_ENCODER,
+    LARGE_T5,
     MAJORITY,
     TFIDF,
     against_position,
     compare,
     mean_scores,
 )
+from book._code.without_cloze import without_cloze
 
 
 def test_published_records_are_runs_of_todays_profiles_and_methods(monkeypatch, tmp_path):
@@ -155,11 +158,29 @@ def test_twice_the_epochs_close_about_half_of_the_decoders_gap_and_on_qt30_nearl
     )
 
 
-def test_both_large_models_are_still_learning_on_most_corpora():
-    at_the_end = {
-        row[0].text: row[-1].text for row in epochs_table(results.large_board()).rows if row[0].note == "seqcls"
-    }
-    assert all(int(at_the_end[model].split()[0]) > 7 / 2 for model in ("roberta-large", "gpt2-medium"))
+def test_the_large_models_that_the_book_calls_still_learning_are_so_on_most_corpora():
+    at_the_end = {(row[0].text, row[0].note): row[-1].text for row in epochs_table(results.large_board()).rows}
+    for system in (LARGE_ENCODER, LARGE_DECODER, LARGE_ALIGNER):
+        assert int(at_the_end[system.name, system.task].split()[0]) > 7 / 2
+
+
+def test_the_check_without_the_cloze_changes_only_the_form_and_reads_no_test_pair():
+    with_cloze = results.large_board().measure(LARGE_T5, results.PARSED_CORPORA).records
+    plain = results.separator_board().measure(LARGE_T5, results.PARSED_CORPORA, subset="dev").records
+    for before, after in zip(with_cloze, plain, strict=True):
+        assert before.parameters.settings.model_copy(update={"form": "separator"}) == after.parameters.settings
+        assert before.data[before.parameters.train] == after.data[after.parameters.train]
+        assert {evaluation.subset for evaluation in after.evaluations} == {"dev"}
+    best = [max(point["dev_macro_f1"] for point in record.curve) for record in plain]
+    assert without_cloze().separator == percent(mean(best))
+
+
+def test_a_claim_that_rests_on_a_failed_run_is_marked():
+    table = claims_table(results.large_board())
+    marked = [claim.text[0] for claim, _, gap, _ in table.rows if gap.shown.endswith("‡")]
+    assert [record.parameters.task for record in results.large_board().records if record.failure] == ["seqaln"]
+    assert marked == ["1", "4", "5"]
+    assert "failed to learn" in table.caption
 
 
 def test_about_half_of_the_gain_from_context_on_a_new_corpus_is_acsps():

@@ -31,7 +31,7 @@ from book._code.relations import (
 from book._code.values import Number
 from book._code.verdicts import Verdict, weigh
 
-_CONVERGED_SHARE = 0.95
+CONVERGED_SHARE = 0.95
 _SET_UPS = ("seqcls", "tokcls")
 # A set-up and an architecture.
 _GridCell = tuple[str, str]
@@ -52,6 +52,7 @@ def claims_table(board: Board) -> Table:
     tasks = in_words([first.task for first, _ in decoders], "either set-up")
     names = in_words([first.name for first, _ in set_ups], "any model")
     others = in_words(list(dict.fromkeys(other.task for other, _ in learners)), "another set-up")
+    cloze = " Only seqcls starts from a cloze." if any(_reads_a_cloze(board, system) for system in whole) else ""
     claims = [
         (
             TableCell(
@@ -77,14 +78,14 @@ def claims_table(board: Board) -> Table:
         ),
         (
             TableCell("4. seqaln transfers best", "across corpora, against seqcls, which sees the same two texts"),
-            "Our loss for writing the conclusion weighs less than the paper's.",
+            "Our loss for writing the conclusion weighs less than the paper's." + cloze,
             _lead(board, aligners, "cross-dataset"),
         ),
         (
             TableCell(
-                "5. seqcls learns fastest", f"extra epochs for {others} to reach {_CONVERGED_SHARE:.0%} of its best"
+                "5. seqcls learns fastest", f"extra epochs for {others} to reach {CONVERGED_SHARE:.0%} of its best"
             ),
-            "Only set-ups that train for as many epochs are compared.",
+            "Only set-ups that train for as many epochs are compared." + cloze,
             _convergence(board, learners),
         ),
     ]
@@ -95,6 +96,10 @@ def claims_table(board: Board) -> Table:
     header = ["ARIES's claim", "what bears on it here", "difference here", "verdict"]
     rows: list[TableRow] = [[claim, departure, *cells] for claim, departure, cells in claims]
     return Table(caption, header, rows, prose=True, name=f"claims-{board.label}")
+
+
+def _reads_a_cloze(board: Board, system: SystemKey) -> bool:
+    return any(run.parameters.settings.form == "cloze" for run in _first_runs(board, system))
 
 
 def _have_one_schedule(board: Board, first: SystemKey, second: SystemKey) -> bool:
@@ -138,14 +143,20 @@ def _lead(board: Board, pairs: Sequence[tuple[SystemKey, SystemKey]], kind: Kind
 
 @unless_not_run
 def _convergence(board: Board, pairs: Sequence[tuple[SystemKey, SystemKey]]) -> list[TableCell]:
-    """How many more epochs the other set-ups need than seqcls on the same model. The corpora are resampled."""
-    lags_by_setup = [
-        list(map(_extra_epochs, _first_runs(board, other), _first_runs(board, classifier)))
+    rows = [
+        (_first_runs(board, other), _first_runs(board, classifier))
         for other, classifier in required(pairs, "two set-ups of one model")
     ]
+    return extra_epochs(rows).claim_cells(scale=1)
+
+
+def extra_epochs(rows: Sequence[tuple[Sequence[Record], Sequence[Record]]]) -> Verdict:
+    """How many more epochs other set-ups need than seqcls. Each pair has their runs, one for each corpus."""
+    lags_by_setup = [list(map(_lag, others, classifiers)) for others, classifiers in rows]
     lags_by_corpus = [mean(lags) for lags in zip(*lags_by_setup, strict=True)]
+    has_failed_run = any(run.failure for others, classifiers in rows for run in (*others, *classifiers))
     # Each corpus is a run of its own, so the interval over corpora already holds the chance in training.
-    return Verdict(mean_estimate(lags_by_corpus), spread=0).claim_cells(scale=1)
+    return Verdict(mean_estimate(lags_by_corpus), spread=0, has_failed_run=has_failed_run)
 
 
 def _first_runs(board: Board, system: SystemKey) -> list[Record]:
@@ -153,13 +164,13 @@ def _first_runs(board: Board, system: SystemKey) -> list[Record]:
     return board.measure(system, with_positions(board.corpora)).first_seed().records
 
 
-def _extra_epochs(run: Record, seqcls_run: Record) -> float:
-    return _epochs_to_converge(run) - _epochs_to_converge(seqcls_run)
+def _lag(run: Record, seqcls_run: Record) -> float:
+    return epochs_to_converge(run) - epochs_to_converge(seqcls_run)
 
 
-def _epochs_to_converge(run: Record) -> float:
+def epochs_to_converge(run: Record) -> float:
     best = max(point["dev_macro_f1"] for point in run.curve)
-    return next(point["epoch"] for point in run.curve if point["dev_macro_f1"] >= _CONVERGED_SHARE * best)
+    return next(point["epoch"] for point in run.curve if point["dev_macro_f1"] >= CONVERGED_SHARE * best)
 
 
 @unless_not_run

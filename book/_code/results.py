@@ -91,6 +91,11 @@ def longer_training_board() -> Board:
     return _planned_board(RelationStudy.name, "large-tuning", SLOW_CORPORA, SIX_EPOCHS)
 
 
+def separator_board() -> Board:
+    """The large models with the paper's form of input, on development pairs only."""
+    return _planned_board(RelationStudy.name, "large-tuning", PARSED_CORPORA, "separator")
+
+
 def prompting_board(variant: str = "") -> Board:
     return _board(PromptingStudy.name, f"{BOOK_PROFILE}+{variant}" if variant else BOOK_PROFILE, ARIES_CORPORA)
 

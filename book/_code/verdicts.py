@@ -1,7 +1,7 @@
 """Whether a difference is a finding. A verdict is worded from the records, so it cannot outlive them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from aries_lib.metrics.intervals import Estimate
@@ -28,6 +28,7 @@ class Verdict:
 
     gap: Estimate
     spread: float | None
+    has_failed_run: bool = False
 
     @property
     def outcome(self) -> Outcome:
@@ -51,7 +52,8 @@ class Verdict:
             Outcome.BEHIND: "fails",
             Outcome.ONE_SEED: "is undecided, on one seed",
         }
-        return [gap_cell(self.gap, scale), TableCell(words.get(self.outcome, f"is {_NOISE}"), self.spread_note)]
+        gap = replace(gap_cell(self.gap, scale), failed=self.has_failed_run)
+        return [gap, TableCell(words.get(self.outcome, f"is {_NOISE}"), self.spread_note)]
 
     def inline(self, **more: object) -> InlineValues:
         """For a chapter's sentences: whether the first `beats` the second, and the `verdict` with its evidence.
@@ -113,7 +115,8 @@ def _largest_range(measurements: Iterable[Measurement], metric: str | None) -> f
 def weigh(first: Sequence[Measurement], second: Sequence[Measurement]) -> Verdict:
     """One group of systems minus another."""
     gap = _equally_weighted(first).minus(_equally_weighted(second))
-    return Verdict(gap, seed_spread([*first, *second]))
+    both = [*first, *second]
+    return Verdict(gap, seed_spread(both), any(system.has_failed_run for system in both))
 
 
 def _equally_weighted(systems: Sequence[Measurement]) -> Measurement:
@@ -161,7 +164,7 @@ def gap_cell(gap: Estimate, scale: float = 100) -> TableCell:
 
 @unless_not_run
 def difference_cell(first: Measurement, second: Measurement) -> TableCell:
-    return gap_cell(first.minus(second))
+    return replace(gap_cell(first.minus(second)), failed=first.has_failed_run or second.has_failed_run)
 
 
 @unless_not_run
