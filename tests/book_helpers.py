@@ -18,7 +18,7 @@ def changed(record, **parameters):
 
 
 def with_curve(record, scores):
-    curve = [{"epoch": epoch, "dev_macro_f1": score} for epoch, score in enumerate(scores, 1)]
+    curve = [{"epoch": epoch, "train_loss": 1 / epoch, "dev_macro_f1": score} for epoch, score in enumerate(scores, 1)]
     return record.model_copy(update={"curve": curve})
 
 
