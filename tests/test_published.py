@@ -175,6 +175,22 @@ def test_the_check_without_the_cloze_changes_only_the_form_and_reads_no_test_pai
     assert without_cloze().separator == percent(mean(best))
 
 
+def test_the_cloze_gives_most_of_the_lead_over_alignment_and_the_rest_needs_the_failed_run():
+    plain = without_cloze()
+    assert int(plain.cloze) - int(plain.separator) > int(plain.separator) - int(plain.seqaln) > 0
+    assert plain.speed == "holds"
+    assert plain.where_it_learnt.endswith("is within noise.")
+
+
+def test_no_verdict_at_the_papers_size_changes_without_the_corpus_of_the_failed_run():
+    whole = results.large_board()
+    (failed,) = {record.parameters.train for record in whole.records if record.failure}
+    others = [corpus for corpus in whole.corpora if corpus != failed]
+    without = board_of([record for record in whole.records if record.parameters.train != failed], others, "large")
+    assert failed == "aaec"
+    assert [row[-1].text for row in claims_table(without).rows] == [row[-1].text for row in claims_table(whole).rows]
+
+
 def test_a_claim_that_rests_on_a_failed_run_is_marked():
     table = claims_table(results.large_board())
     marked = [claim.text[0] for claim, _, gap, _ in table.rows if gap.shown.endswith("‡")]

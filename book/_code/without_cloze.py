@@ -1,5 +1,6 @@
 """Whether t5-base's seqcls leads its seqaln only because it starts from a cloze. Development pairs alone decide."""
 
+from collections.abc import Sequence
 from statistics import mean
 
 from book._code.board import Measurement
@@ -12,12 +13,12 @@ from book._code.values import Number
 from book._code.verdicts import weigh
 
 
-def _scores() -> tuple[Measurement, Measurement, Measurement]:
+def _scores(corpora: Sequence[str] = PARSED_CORPORA) -> tuple[Measurement, Measurement, Measurement]:
     """seqcls with the cloze, seqcls with the paper's separator, and seqaln."""
     return (
-        large_board().measure(LARGE_T5, PARSED_CORPORA, subset="dev"),
-        separator_board().measure(LARGE_T5, PARSED_CORPORA, subset="dev"),
-        large_board().measure(LARGE_ALIGNER, PARSED_CORPORA, subset="dev"),
+        large_board().measure(LARGE_T5, corpora, subset="dev"),
+        separator_board().measure(LARGE_T5, corpora, subset="dev"),
+        large_board().measure(LARGE_ALIGNER, corpora, subset="dev"),
     )
 
 
@@ -37,11 +38,14 @@ def without_cloze_table() -> Table:
 def without_cloze() -> InlineValues:
     """The mean with the `cloze`, with the `separator` and of `seqaln`, and the verdict on the last two.
 
-    `speed` is the verdict on the claim that seqcls learns faster, with the separator.
+    `speed` is the verdict on the claim that seqcls learns faster, with the separator. `where_it_learnt` is the
+    first verdict again, without the corpora on which seqaln failed.
     """
     cloze, separator, aligner = _scores()
     _, speed = extra_epochs([(aligner.records, separator.records)]).claim_cells(scale=1)
+    _, rival, learnt = _scores([run.parameters.train for run in aligner.records if not run.failure])
     return weigh([separator], [aligner]).inline(
+        where_it_learnt=weigh([rival], [learnt]).inline().verdict,
         cloze=percent(cloze.mean()),
         separator=percent(separator.mean()),
         seqaln=percent(aligner.mean()),
