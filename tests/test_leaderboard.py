@@ -206,6 +206,13 @@ def test_a_large_run_joins_the_board_as_partly_run_and_then_with_the_size_of_its
     assert (usual["across"].note, usual["across"].best, large["across"].best) == ("", True, False)
 
 
+def test_on_one_corpus_a_system_has_that_corpus_training_size_and_not_that_of_a_cell_across():
+    tfidf = gather_systems(OF_BASELINES)["tfidf"]
+    on_mtc, on_qt30 = (BOARD.runs(TFIDF, corpus)[0].training_pairs for corpus in ("mtc", "qt30"))
+    assert on_mtc < on_qt30
+    assert tfidf.on(["mtc"]).trained_on == f"that corpus, up to {on_mtc:,} pairs"
+
+
 def test_a_partly_run_system_is_not_the_best_by_its_few_development_scores():
     easiest = max(RANKED_CORPORA, key=lambda corpus: BOARD.measure(TFIDF, corpus, subset="dev").mean())
     systems = gather_systems([*OF_BASELINES, as_large(easiest)])

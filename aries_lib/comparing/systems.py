@@ -140,7 +140,9 @@ class System:
                 place.corpus in record.parameters.trains for place in tested for record, _ in self.results(place)
             )
             return f"{most_corpora} other corpora" if is_unseen else f"{most_corpora} corpora at once"
-        own = {id(result.evaluation) for seeds in self.seeds_by_place.values() for result in seeds.values()}
+        # A cell across corpora learnt from another corpus, whose size says nothing of this one.
+        within = [seeds for place, seeds in self.seeds_by_place.items() if not place.train]
+        own = {id(result.evaluation) for seeds in within or self.seeds_by_place.values() for result in seeds.values()}
         sizes = [
             scored.size for record in self.records for scored in record.scored_sets() if id(scored.evaluation) in own
         ]
