@@ -40,7 +40,7 @@ _LABEL_PARTS = {
     "sentences": "trained on sentences",
     "benchmark": "trained on the benchmark's pairs",
     "large": "at ARIES's size",
-    "with-position": "with position",
+    "with-position": "with nearness",
     "whole-test-split": "on every test document",
     "genres": "another genre",
     "languages": "one of five languages",

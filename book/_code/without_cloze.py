@@ -38,11 +38,11 @@ def without_cloze_table() -> Table:
 def without_cloze() -> InlineValues:
     """The mean with the `cloze`, with the `separator` and of `seqaln`, and the verdict on the last two.
 
-    `speed` is the verdict on the claim that seqcls learns faster, with the separator. `where_it_learnt` is the
-    first verdict again, without the corpora on which seqaln failed.
+    `speed` is the verdict on the claim that seqcls learns faster, with the separator, by so many `epochs`.
+    `where_it_learnt` is the first verdict again, without the corpora on which seqaln failed.
     """
     cloze, separator, aligner = _scores()
-    _, speed = extra_epochs([(aligner.records, separator.records)]).claim_cells(scale=1)
+    epochs, speed = extra_epochs([(aligner.records, separator.records)]).claim_cells(scale=1)
     _, rival, learnt = _scores([run.parameters.train for run in aligner.records if not run.failure])
     return weigh([separator], [aligner]).inline(
         where_it_learnt=weigh([rival], [learnt]).inline().verdict,
@@ -50,4 +50,5 @@ def without_cloze() -> InlineValues:
         separator=percent(separator.mean()),
         seqaln=percent(aligner.mean()),
         speed=speed.text,
+        epochs=epochs.text,
     )
