@@ -31,7 +31,7 @@ from aries_lib.relations.trials import PLAIN
 from aries_lib.studies import studies_by_task
 from aries_lib.study.profiles import expand, load_profile
 from book._code import genres, index, parser, reconstruction, results
-from book._code.claims import claims_table, epochs_table
+from book._code.claims import claim_verdicts, claims_table, epochs_table
 from book._code.in_dataset import in_dataset_table, large_encoder
 from book._code.longer_training import catching_up
 from book._code.markup import percent
@@ -178,17 +178,18 @@ def test_the_check_without_the_cloze_changes_only_the_form_and_reads_no_test_pai
 def test_the_cloze_gives_most_of_the_lead_over_alignment_and_the_rest_needs_the_failed_run():
     plain = without_cloze()
     assert int(plain.cloze) - int(plain.separator) > int(plain.separator) - int(plain.seqaln) > 0
-    assert plain.speed == "holds"
+    assert plain.speed == "is within noise"
     assert plain.where_it_learnt.endswith("is within noise.")
 
 
-def test_no_verdict_at_the_papers_size_changes_without_the_corpus_of_the_failed_run():
+def test_without_the_corpus_of_the_failed_run_only_the_verdict_on_the_matched_sets_changes():
     whole = results.large_board()
     (failed,) = {record.parameters.train for record in whole.records if record.failure}
     others = [corpus for corpus in whole.corpora if corpus != failed]
     without = board_of([record for record in whole.records if record.parameters.train != failed], others, "large")
     assert failed == "aaec"
-    assert [row[-1].text for row in claims_table(without).rows] == [row[-1].text for row in claims_table(whole).rows]
+    before, after = (vars(claim_verdicts(board)) for board in (whole, without))
+    assert after == before | {"set_up_matched": "is within noise"}
 
 
 def test_a_claim_that_rests_on_a_failed_run_is_marked():

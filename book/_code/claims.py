@@ -68,7 +68,7 @@ def claims_table(board: Board) -> Table:
         ),
         (
             TableCell("3. seqcls beats tokcls", f"with {names}"),
-            "Our tokcls is told which words are the second unit, and sees where they stand.",
+            "Our tokcls is told which words are the second unit, and sees where they stand." + cloze,
             _lead(board, set_ups, "in-dataset"),
         ),
         (

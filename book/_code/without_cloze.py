@@ -7,7 +7,7 @@ from book._code.board import Measurement
 from book._code.claims import CONVERGED_SHARE, epochs_to_converge, extra_epochs
 from book._code.markup import InlineValues, Table, TableCell, TableRow, estimate_cell, percent
 from book._code.not_run import unless_not_run
-from book._code.relations import LARGE_ALIGNER, LARGE_T5
+from book._code.relations import LARGE_ALIGNER, LARGE_IN_DOCUMENT, LARGE_T5
 from book._code.results import PARSED_CORPORA, large_board, separator_board
 from book._code.values import Number
 from book._code.verdicts import weigh
@@ -22,12 +22,17 @@ def _scores(corpora: Sequence[str] = PARSED_CORPORA) -> tuple[Measurement, Measu
     )
 
 
+def _in_document() -> Measurement:
+    return large_board().measure(LARGE_IN_DOCUMENT, PARSED_CORPORA, subset="dev")
+
+
 @unless_not_run
 def without_cloze_table() -> Table:
-    names = [("seqcls", "cloze, as in the main table"), ("seqcls", "the paper's separator"), ("seqaln", "no form")]
+    names = [("seqcls", "cloze, as in the main table"), ("seqcls", "the paper's separator")]
+    names += [("seqaln", "no form"), ("tokcls", "prose")]
     rows: list[TableRow] = [
         [TableCell(*name), estimate_cell(scores), Number(mean(map(epochs_to_converge, scores.records)), ".1f")]
-        for name, scores in zip(names, _scores(), strict=True)
+        for name, scores in zip(names, (*_scores(), _in_document()), strict=True)
     ]
     header: TableRow = ["", "best macro-F1", TableCell("epochs", f"to reach {CONVERGED_SHARE:.0%} of its best")]
     caption = "t5-base on development pairs, as means over the corpora without amp. Scores have 95% intervals."
@@ -38,11 +43,12 @@ def without_cloze_table() -> Table:
 def without_cloze() -> InlineValues:
     """The mean with the `cloze`, with the `separator` and of `seqaln`, and the verdict on the last two.
 
-    `speed` is the verdict on the claim that seqcls learns faster, with the separator, by so many `epochs`.
+    `speed` is the verdict on the claim that seqcls learns fastest, with the separator, and `epochs` is its lead.
     `where_it_learnt` is the first verdict again, without the corpora on which seqaln failed.
     """
     cloze, separator, aligner = _scores()
-    epochs, speed = extra_epochs([(aligner.records, separator.records)]).claim_cells(scale=1)
+    others = _in_document(), aligner
+    epochs, speed = extra_epochs([(other.records, separator.records) for other in others]).claim_cells(scale=1)
     _, rival, learnt = _scores([run.parameters.train for run in aligner.records if not run.failure])
     return weigh([separator], [aligner]).inline(
         where_it_learnt=weigh([rival], [learnt]).inline().verdict,
