@@ -178,7 +178,7 @@ def test_the_check_without_the_cloze_changes_only_the_form_and_reads_no_test_pai
 def test_the_cloze_gives_most_of_the_lead_over_alignment_and_the_rest_needs_the_failed_run():
     plain = without_cloze()
     assert int(plain.cloze) - int(plain.separator) > int(plain.separator) - int(plain.seqaln) > 0
-    assert plain.speed == "is within noise"
+    assert plain.speed == plain.over_tokcls == "is within noise"
     assert plain.where_it_learnt.endswith("is within noise.")
 
 

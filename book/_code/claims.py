@@ -183,7 +183,8 @@ def epochs_table(board: Board) -> Table:
     rows = [[TableCell(system.name, system.task), *_curve_cells(board, system, epochs)] for system in systems]
     caption = (
         "Macro-F1 in percent on development pairs after each epoch, with the first seed, as a mean "
-        "over the corpora without amp. The last column counts the corpora whose best epoch was the last."
+        "over the corpora without amp. A small corpus may train for more epochs than are shown, which can lift a "
+        "system's best score above these. The last column counts the corpora whose best epoch was the last."
     )
     header = ["", *(f"epoch {epoch + 1}" for epoch in range(epochs)), "best at the end"]
     return Table(caption, header, rows, name=f"epochs-{board.label}")

@@ -281,7 +281,8 @@ def findings_table(board: Board, metric: str = "span_f1") -> Table:
         [TableCell(f"3. Span F1 stays under {usable}", f"{usable} minus best stl at {LARGEST}"), *unusability()],
     ]
     caption = (
-        "Differences in points, as means over the corpora, with 95% intervals. A positive one agrees with the paper."
+        "Differences in points, as means over the corpora, with 95% intervals. A positive one agrees with the paper. "
+        "In a group of taggers, each counts with its first seed."
     )
     name = "findings"
     if metric == BY_SENTENCE:

@@ -44,11 +44,13 @@ def without_cloze() -> InlineValues:
     """The mean with the `cloze`, with the `separator` and of `seqaln`, and the verdict on the last two.
 
     `speed` is the verdict on the claim that seqcls learns fastest, with the separator, and `epochs` is its lead.
+    `over_tokcls` is that claim with the cloze, against tokcls alone.
     `where_it_learnt` is the first verdict again, without the corpora on which seqaln failed.
     """
     cloze, separator, aligner = _scores()
     others = _in_document(), aligner
     epochs, speed = extra_epochs([(other.records, separator.records) for other in others]).claim_cells(scale=1)
+    _, over_tokcls = extra_epochs([(_in_document().records, cloze.records)]).claim_cells(scale=1)
     _, rival, learnt = _scores([run.parameters.train for run in aligner.records if not run.failure])
     return weigh([separator], [aligner]).inline(
         where_it_learnt=weigh([rival], [learnt]).inline().verdict,
@@ -57,4 +59,5 @@ def without_cloze() -> InlineValues:
         seqaln=percent(aligner.mean()),
         speed=speed.text,
         epochs=epochs.text,
+        over_tokcls=over_tokcls.text,
     )
