@@ -13,17 +13,14 @@ from book._code.values import Number
 from book._code.verdicts import weigh
 
 
-def _scores(corpora: Sequence[str] = PARSED_CORPORA) -> tuple[Measurement, Measurement, Measurement]:
-    """seqcls with the cloze, seqcls with the paper's separator, and seqaln."""
+def _scores(corpora: Sequence[str] = PARSED_CORPORA) -> tuple[Measurement, Measurement, Measurement, Measurement]:
+    """seqcls with the cloze, seqcls with the paper's separator, seqaln, and tokcls."""
     return (
         large_board().measure(LARGE_T5, corpora, subset="dev"),
         separator_board().measure(LARGE_T5, corpora, subset="dev"),
         large_board().measure(LARGE_ALIGNER, corpora, subset="dev"),
+        large_board().measure(LARGE_IN_DOCUMENT, corpora, subset="dev"),
     )
-
-
-def _in_document() -> Measurement:
-    return large_board().measure(LARGE_IN_DOCUMENT, PARSED_CORPORA, subset="dev")
 
 
 @unless_not_run
@@ -32,7 +29,7 @@ def without_cloze_table() -> Table:
     names += [("seqaln", "no form"), ("tokcls", "prose")]
     rows: list[TableRow] = [
         [TableCell(*name), estimate_cell(scores), Number(mean(map(epochs_to_converge, scores.records)), ".1f")]
-        for name, scores in zip(names, (*_scores(), _in_document()), strict=True)
+        for name, scores in zip(names, _scores(), strict=True)
     ]
     header: TableRow = ["", "best macro-F1", TableCell("epochs", f"to reach {CONVERGED_SHARE:.0%} of its best")]
     caption = "t5-base on development pairs, as means over the corpora without amp. Scores have 95% intervals."
@@ -47,11 +44,11 @@ def without_cloze() -> InlineValues:
     `over_tokcls` is that claim with the cloze, against tokcls alone.
     `where_it_learnt` is the first verdict again, without the corpora on which seqaln failed.
     """
-    cloze, separator, aligner = _scores()
-    others = _in_document(), aligner
+    cloze, separator, aligner, in_document = _scores()
+    others = in_document, aligner
     epochs, speed = extra_epochs([(other.records, separator.records) for other in others]).claim_cells(scale=1)
-    _, over_tokcls = extra_epochs([(_in_document().records, cloze.records)]).claim_cells(scale=1)
-    _, rival, learnt = _scores([run.parameters.train for run in aligner.records if not run.failure])
+    _, over_tokcls = extra_epochs([(in_document.records, cloze.records)]).claim_cells(scale=1)
+    _, rival, learnt, _ = _scores([run.parameters.train for run in aligner.records if not run.failure])
     return weigh([separator], [aligner]).inline(
         where_it_learnt=weigh([rival], [learnt]).inline().verdict,
         cloze=percent(cloze.mean()),
